@@ -1,0 +1,74 @@
+"""Fixtures that run a test on every device.
+
+samebits is imported late, so that the oracle's tests run without a build.
+"""
+
+import importlib
+
+import oracle
+import pytest
+
+VECTOR_PATHS = {"cpu:avx2", "cpu:avx512", "cpu:neon"}
+NO_VECTOR_PATH = "no-vector-path"
+NO_OPENCL = "no-opencl"
+REMEDIES = {
+    NO_VECTOR_PATH: "no vector path is present: install libhwy-dev and rebuild",
+    NO_OPENCL: "no OpenCL device is present: install pocl-opencl-icd",
+}
+
+
+def _samebits():
+    return importlib.import_module("samebits")
+
+
+def _device_names():
+    """Every distinct device, and a failing stand-in for each kind that must not go untested."""
+    names = [device.name for device in _samebits().devices() if device.name != "cpu"]
+    if not VECTOR_PATHS.intersection(names):
+        names.append(NO_VECTOR_PATH)
+    if not any(name.startswith("opencl:") for name in names):
+        names.append(NO_OPENCL)
+    return names
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        metafunc.parametrize("device", _device_names(), indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    if request.param in REMEDIES:
+        pytest.fail(REMEDIES[request.param])
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def oracle_answers():
+    """The oracle is the slow side, and every device asks it the same questions."""
+    return {}
+
+
+@pytest.fixture(scope="session")
+def assert_matches_oracle(device, oracle_answers):
+    """A function of (op, x, **arguments) that requires the oracle's bits from the device."""
+    sb = _samebits()
+
+    def check(op, x, **arguments):
+        question = op, oracle.digest(x), repr(arguments)
+        if question not in oracle_answers:
+            oracle_answers[question] = getattr(oracle, op)(x, **arguments)
+        got = getattr(sb, op)(x, device=device, **arguments)
+        context = f"{op} of {x.dtype}{x.shape} with strides {x.strides}, {arguments}, on {device}"
+        oracle.assert_same_bits(got, oracle_answers[question], context)
+
+    return check
+
+
+@pytest.fixture
+def set_threads():
+    """sb.set_num_threads, undone after the test."""
+    sb = _samebits()
+    before = sb.get_num_threads()
+    yield sb.set_num_threads
+    sb.set_num_threads(before)
