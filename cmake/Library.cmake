@@ -1,0 +1,68 @@
+# The samebits library. Sources are found by name: *_simd.cpp is built once per instruction set, and
+# *.cl, *.h and *.txt are embedded as text.
+
+set(root ${PROJECT_SOURCE_DIR})
+find_package(Threads REQUIRED)
+
+# How all of our own C++ is compiled, bindings and tests too.
+add_library(samebits_internal INTERFACE)
+target_compile_features(samebits_internal INTERFACE cxx_std_20)
+target_include_directories(samebits_internal INTERFACE ${root}/include ${root}/src)
+# These follow the user's CXXFLAGS on the command line, and so overrule them.
+target_compile_options(samebits_internal INTERFACE
+  -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
+
+set(isas "")
+if(SAMEBITS_HIGHWAY)
+  find_path(SAMEBITS_HIGHWAY_INCLUDE hwy/highway.h DOC "The folder that holds hwy/highway.h")
+  if(NOT SAMEBITS_HIGHWAY_INCLUDE)
+    message(WARNING "Highway was not found (Debian: libhwy-dev); building portable CPU kernels only")
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(isas avx2=HWY_AVX2 avx512=HWY_AVX3)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    set(isas neon=HWY_NEON)
+  endif()
+endif()
+target_compile_definitions(samebits_internal INTERFACE SAMEBITS_HIGHWAY=$<BOOL:${isas}>)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.cpp)
+set(simd_sources ${sources})
+list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
+list(FILTER simd_sources INCLUDE REGEX "_simd\\.cpp$")
+
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${root}/src
+  ${root}/src/*.cl ${root}/src/*.h ${root}/src/*.txt)
+list(TRANSFORM embedded PREPEND ${root}/src/ OUTPUT_VARIABLE embedded_paths)
+set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.cpp)
+add_custom_command(OUTPUT ${embedded_source}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${root}/src "-DFILES=${embedded}" -DOUTPUT=${embedded_source}
+          -P ${root}/cmake/Embed.cmake
+  DEPENDS ${embedded_paths} ${root}/cmake/Embed.cmake
+  COMMENT "Embedding kernel text"
+  VERBATIM)
+
+add_library(samebits ${sources} ${embedded_source})
+add_library(samebits::samebits ALIAS samebits)
+target_compile_features(samebits PUBLIC cxx_std_20)
+target_include_directories(samebits PUBLIC
+  $<BUILD_INTERFACE:${root}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(samebits PRIVATE
+  $<BUILD_INTERFACE:samebits_internal> Threads::Threads ${CMAKE_DL_LIBS})
+
+if(isas)
+  # A folder with Highway alone, so that a cross build does not see the host's other headers.
+  set(highway_folder ${PROJECT_BINARY_DIR}/highway)
+  file(MAKE_DIRECTORY ${highway_folder})
+  file(CREATE_LINK ${SAMEBITS_HIGHWAY_INCLUDE}/hwy ${highway_folder}/hwy SYMBOLIC)
+endif()
+foreach(pair IN LISTS isas)
+  string(REPLACE "=" ";" pair ${pair})
+  list(GET pair 0 isa)
+  list(GET pair 1 highway_target)
+  add_library(samebits_${isa} OBJECT ${simd_sources})
+  target_link_libraries(samebits_${isa} PRIVATE samebits_internal)
+  target_include_directories(samebits_${isa} SYSTEM PRIVATE ${highway_folder})
+  target_compile_definitions(samebits_${isa} PRIVATE
+    SAMEBITS_ISA=${isa} HWY_BASELINE_TARGETS=${highway_target})
+  target_sources(samebits PRIVATE $<TARGET_OBJECTS:samebits_${isa}>)
+endforeach()

@@ -1,0 +1,69 @@
+#include "bindings.hpp"
+#include "core/text.hpp"
+
+namespace samebits::python {
+namespace {
+
+std::string shown(nb::handle value) { return nb::repr(value).c_str(); }
+
+template <class Overflow>
+std::int64_t integer_of(std::string_view name, nb::handle value, const char* expected) {
+  const nb::object index =
+      PyBool_Check(value.ptr()) ? nb::object() : nb::steal(PyNumber_Index(value.ptr()));
+  if (!index.is_valid()) {
+    PyErr_Clear();
+    throw TypeError(concat(name, " must be ", expected, ", got ", shown(value)));
+  }
+  std::int64_t number = 0;
+  if (!nb::try_cast(index, number))
+    throw Overflow(concat(name, ' ', shown(value), " is out of range"));
+  return number;
+}
+
+}  // namespace
+
+std::int64_t read_integer(std::string_view name, nb::handle value) {
+  return integer_of<ValueError>(name, value, "an integer");
+}
+
+bool read_flag(std::string_view name, nb::handle value) {
+  if (PyNumber_Check(value.ptr()) == 0)
+    throw TypeError(concat(name, " must be True or False, got ", shown(value)));
+  return static_cast<bool>(nb::bool_(value));
+}
+
+std::string_view read_word(std::string_view name, nb::handle value) {
+  std::string_view word;
+  if (!nb::try_cast(value, word))
+    throw TypeError(concat(name, " must be a string, got ", shown(value)));
+  return word;
+}
+
+std::optional<std::int64_t> read_axis(nb::handle axis) {
+  if (axis.is_none()) return std::nullopt;
+  return integer_of<IndexError>("axis", axis, "one integer or None");
+}
+
+Axes read_axes(nb::handle axis) {
+  constexpr const char* kExpected = "an integer, a tuple of integers or None";
+  if (axis.is_none()) return {};
+  if (!nb::isinstance<nb::tuple>(axis) && !nb::isinstance<nb::list>(axis)) {
+    return integer_of<IndexError>("axis", axis, kExpected);
+  }
+  PerAxis<std::int64_t> list;
+  for (const nb::handle item : axis)
+    list.push_back(integer_of<IndexError>("axis", item, kExpected));
+  return Axes(list);
+}
+
+std::optional<Device> read_device(nb::handle device) {
+  if (device.is_none()) return std::nullopt;
+  // Through str(), so that an entry of devices() or a torch.device serves as well.
+  return Device(read_word("device", nb::str(device)));
+}
+
+nb::tuple to_tuple(const Shape& shape) {
+  return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end())));
+}
+
+}  // namespace samebits::python

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "samebits/samebits.hpp"
+
+namespace samebits::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+void bind_tensor(nb::module_& module);
+void bind_select(nb::module_& module);
+void bind_judge(nb::module_& module);
+void bind_cases(nb::module_& module);
+
+// Arguments arrive as plain objects, so that a bad one gets a message that names it.
+std::int64_t read_integer(std::string_view name, nb::handle value);
+bool read_flag(std::string_view name, nb::handle value);
+std::string_view read_word(std::string_view name, nb::handle value);
+std::optional<std::int64_t> read_axis(nb::handle axis);
+Axes read_axes(nb::handle axis);
+std::optional<Device> read_device(nb::handle device);
+
+nb::tuple to_tuple(const Shape& shape);
+
+/// Reads the options, naming the operation in any error, then works with the GIL released.
+template <class ReadOptions, class Work>
+auto call(std::string_view operation, const ReadOptions& read_options, const Work& work) {
+  try {
+    const auto options = read_options();
+    const nb::gil_scoped_release released;
+    return work(options);
+  } catch (Error& error) {
+    error.name_operation(operation);
+    throw;
+  }
+}
+
+}  // namespace samebits::python

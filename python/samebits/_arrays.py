@@ -1,0 +1,158 @@
+"""Reads any kind of array in place, and turns results back into that kind."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from samebits import _core
+from samebits._core import Device, DeviceError, Tensor
+
+Array: TypeAlias = Any
+"""A NumPy, PyTorch, DLPack or CUDA-interface array, a `Tensor`, a list or a scalar."""
+
+DeviceLike: TypeAlias = str | Device | None
+Restore: TypeAlias = Callable[[Tensor], Array]
+
+_HOST_DLPACK_DEVICES = (1, 3)  # Plain and pinned.
+_CUDA_DLPACK_DEVICES = (2, 13)  # Plain and managed.
+_OUR_STREAM = 1  # CUDA's legacy default stream.
+
+
+def adopt(operation: str, x: Array) -> tuple[Tensor, Restore]:
+    """A tensor on the memory of `x`, and the function that gives results the kind of `x`."""
+    if type(x) is np.ndarray:
+        return _borrow_numpy(operation, x), Tensor.numpy
+    if isinstance(x, Tensor):
+        return x, _unchanged
+    if _is_torch(x):
+        return _adopt_torch(operation, x)
+    if isinstance(x, np.ma.MaskedArray):
+        raise TypeError(f"{operation}: a masked array would lose its mask; use .filled() first")
+    if not isinstance(x, np.ndarray | np.generic):
+        if hasattr(x, "__dlpack__"):
+            return _adopt_dlpack(operation, x)
+        if hasattr(x, "__cuda_array_interface__"):
+            return _adopt_cuda_interface(operation, x)
+    try:
+        array = np.asarray(x)
+    except ValueError as error:
+        raise ValueError(f"{operation}: the input is not a regular array: {error}") from None
+    if array.dtype == object and array.ndim == 0:
+        raise TypeError(f"{operation}: expected an array of numbers, got {type(x).__name__}")
+    return _borrow_numpy(operation, array), Tensor.numpy
+
+
+def observe(operation: str, x: Array) -> Tensor:
+    """The elements of any tensor: with a gradient too, or on a device we cannot compute on."""
+    if _is_torch(x):
+        x = x.detach() if x.is_meta else x.detach().cpu()
+    elif hasattr(x, "__dlpack_device__") and not isinstance(x, Tensor | np.ndarray):
+        if x.__dlpack_device__()[0] not in _HOST_DLPACK_DEVICES:
+            # CuPy and JAX each have a way of their own that every version offers.
+            x = x.get() if hasattr(x, "get") else np.asarray(x)
+    return adopt(operation, x)[0]
+
+
+def _unchanged(tensor: Tensor) -> Tensor:
+    return tensor
+
+
+def _borrow_numpy(operation: str, x: np.ndarray[Any, Any]) -> Tensor:
+    dtype = x.dtype
+    if dtype.char not in "?bBhHiIlLqQefdFD":
+        if dtype.name != "bfloat16":
+            raise TypeError(
+                f"{operation}: expected bool, integer, floating or complex elements, got {dtype}"
+            )
+        return _core.borrow(operation, np.require(x, requirements="A").view(np.uint16), True)
+    # Only complex elements can be aligned without their strides being whole elements.
+    uneven = dtype.kind == "c" and any(stride % dtype.itemsize for stride in x.strides)
+    if uneven or not (dtype.isnative and x.flags.aligned):
+        x = x.astype(dtype.newbyteorder("="))
+    return _core.borrow(operation, x)
+
+
+def _is_torch(x: Array) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(x, torch.Tensor)
+
+
+def _adopt_torch(operation: str, x: Array) -> tuple[Tensor, Restore]:
+    torch = sys.modules["torch"]
+    if x.requires_grad:
+        if torch.is_grad_enabled():
+            raise TypeError(
+                f"{operation}: the tensor requires a gradient, and the result would be cut from "
+                "its graph; pass x.detach(), or call under torch.no_grad()"
+            )
+        x = x.detach()
+    if x.layout is not torch.strided or x.is_nested or x.is_quantized:
+        raise TypeError(
+            f"{operation}: expected a dense tensor, not a sparse, nested or quantized one"
+        )
+    if x.is_conj() or x.is_neg():
+        x = x.resolve_conj().resolve_neg()
+    if x.is_cpu:
+        return _core.borrow(operation, torch.utils.dlpack.to_dlpack(x)), _to_host_torch
+    if not x.is_cuda:
+        raise DeviceError(f"{operation}: cannot compute on {x.device}; pass x.cpu()")
+    # PyTorch orders streams only on its current device.
+    with torch.cuda.device(x.device):
+        return _adopt_dlpack(operation, x)[0], torch.from_dlpack
+
+
+def _to_host_torch(tensor: Tensor) -> Array:
+    return sys.modules["torch"].from_dlpack(_core.host_capsule(tensor))
+
+
+def _adopt_dlpack(operation: str, x: Array) -> tuple[Tensor, Restore]:
+    on_cuda = x.__dlpack_device__()[0] in _CUDA_DLPACK_DEVICES
+    # Naming our stream makes the producer order its pending work ahead of ours.
+    capsule = x.__dlpack__(stream=_OUR_STREAM) if on_cuda else x.__dlpack__()
+    package = type(x).__module__.partition(".")[0]
+    restore: Restore
+    if package in ("jax", "jaxlib"):
+        restore = _to_jax
+    elif hasattr(x, "__array_namespace__"):
+        restore = x.__array_namespace__().from_dlpack
+    else:
+        restore = getattr(sys.modules.get(package), "from_dlpack", _unchanged)
+    return _core.borrow(operation, capsule), restore
+
+
+def _to_jax(tensor: Tensor) -> Array:
+    jax = sys.modules["jax"]
+    # Otherwise JAX narrows 64-bit results without a word.
+    with jax.enable_x64():
+        return jax.numpy.from_dlpack(tensor)
+
+
+def _adopt_cuda_interface(operation: str, x: Array) -> tuple[Tensor, Restore]:
+    interface = x.__cuda_array_interface__
+    dtype = np.dtype(interface["typestr"])
+    strides = interface.get("strides")
+    if interface.get("mask") is not None:
+        raise TypeError(f"{operation}: a masked array would lose its mask")
+    if not dtype.isnative or any(stride % dtype.itemsize for stride in strides or ()):
+        raise TypeError(
+            f"{operation}: a CUDA array must be little-endian, with strides of whole elements"
+        )
+    stream = interface.get("stream")
+    steps = None if strides is None else [stride // dtype.itemsize for stride in strides]
+    try:
+        tensor = _core.borrow_cuda(
+            interface["data"][0], dtype.name, interface["shape"], steps, stream, x
+        )
+    except (TypeError, ValueError, DeviceError) as error:
+        raise type(error)(f"{operation}: {error}") from None
+
+    def restore(result: Tensor) -> Array:
+        # The producer must not overwrite its array while we still read it.
+        _core.hand_over(result, stream or _OUR_STREAM)
+        if type(x).__module__.startswith("numba"):
+            return sys.modules["numba.cuda"].as_cuda_array(result)
+        return result
+
+    return tensor, restore

@@ -1,0 +1,78 @@
+#pragma once
+
+// The one list of cases. It drives the tests on every platform, `samebits selftest` and the
+// benchmark, so an operation is covered everywhere by adding its cases.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "samebits/tensor.hpp"
+
+namespace samebits::cases {
+
+/// What an input's elements look like. All are built from integers, the same on every platform.
+enum class Pattern : std::uint8_t {
+  normal,    ///< Bell-shaped around 0; integers spread over about a hundred values.
+  classes,   ///< The integers 0 to 9.
+  specials,  ///< Ties among zeros, subnormals, ones, extremes, infinities and NaNs.
+  numbers,   ///< The same without NaN.
+  bits,      ///< Any bits, finite for floating types, with some repeats.
+  lowest,    ///< -inf, or the least integer, everywhere.
+};
+
+/// How the same logical elements lie in memory.
+enum class Layout : std::uint8_t {
+  contiguous,
+  transposed,  ///< Axes in reverse order.
+  reversed,    ///< All strides negative.
+  sliced,      ///< Every other element, off alignment, with gaps between lines.
+  broadcast,   ///< Stride 0 along the first axis.
+};
+
+struct Input {
+  DType dtype;
+  Shape shape;
+  Pattern pattern;
+  Layout layout = Layout::contiguous;
+};
+
+/// A keyword argument as Python would pass it. The empty alternative is None.
+using Argument =
+    std::variant<std::monostate, bool, std::int64_t, std::string, std::vector<std::int64_t>>;
+using Arguments = std::map<std::string, Argument>;
+
+enum class Size : std::uint8_t {
+  small,   ///< Quick even under a race detector.
+  medium,  ///< Engages threads and slices, yet quick under an emulator.
+  large,   ///< For the benchmark and the burn-in; it has no golden digest.
+};
+
+struct Case {
+  std::string operation;
+  std::vector<Input> inputs;
+  Arguments arguments = {};
+  Size size = Size::small;
+
+  /// Unique, such as "mode float16[600,100] normal axis=-1".
+  [[nodiscard]] std::string name() const;
+};
+
+const std::vector<Case>& all();
+
+/// On the host. The golden digests are for seed 0.
+std::vector<Tensor> make_inputs(const Case& of, std::uint64_t seed = 0);
+
+/// Every output, in the order that Python returns them.
+std::vector<Tensor> run(const Case& of, const std::vector<Tensor>& inputs, Device device);
+
+/// 128 bits of the SHA-256 of the outputs' digests.
+std::string digest_of(const std::vector<Tensor>& outputs);
+
+/// From golden.txt.
+std::optional<std::string> golden_digest(const Case& of);
+
+}  // namespace samebits::cases

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "cases/cases.hpp"
+
+namespace samebits::cases {
+
+using Runner =
+    std::function<std::vector<Tensor>(const std::vector<Tensor>&, const Arguments&, Device)>;
+
+/// What a family of operations adds to the list: its cases, and how to call each operation.
+struct Family {
+  std::vector<Case> cases;
+  std::map<std::string, Runner> runners;
+};
+
+Family select_family();
+
+inline constexpr std::array kLayouts = {Layout::contiguous, Layout::transposed, Layout::reversed,
+                                        Layout::sliced, Layout::broadcast};
+
+/// The entry after the last is the first again.
+template <class Items>
+auto in_turn(const Items& items, std::size_t turn) {
+  return items[turn % items.size()];
+}
+
+template <class T>
+T argument(const Arguments& arguments, const std::string& name, const T& otherwise) {
+  return arguments.contains(name) ? std::get<T>(arguments.at(name)) : otherwise;
+}
+
+/// Empty where the case gives none or None.
+std::optional<std::int64_t> one_axis(const Arguments& arguments);
+Axes any_axes(const Arguments& arguments);
+
+}  // namespace samebits::cases

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+namespace samebits {
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return a / b + (a % b != 0 ? 1 : 0);
+}
+
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) {
+  return ceil_div(a, multiple) * multiple;
+}
+
+/// The least n with 2^n >= a.
+constexpr int ceil_log2(std::int64_t a) {
+  return a <= 1 ? 0 : 64 - __builtin_clzll(static_cast<std::uint64_t>(a - 1));
+}
+
+}  // namespace samebits

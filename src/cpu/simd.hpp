@@ -1,0 +1,75 @@
+#pragma once
+
+// Highway, for the one instruction set that SAMEBITS_ISA names. Every *_simd.cpp is built once per
+// set, with no -m flag: only code between HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE gets the
+// wider instructions, so the linker cannot pick a wide copy of a shared inline function.
+
+#include <cstdint>
+
+#include "cpu/isa.hpp"
+
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLE_PCLMUL_AES
+#include <hwy/highway.h>
+
+static_assert(HWY_TARGET == HWY_BASELINE_TARGETS, "Highway chose another instruction set");
+static_assert(HWY_NATIVE_FMA, "MulAdd must round once");
+
+HWY_BEFORE_NAMESPACE();
+namespace samebits::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr Isa kIsa = Isa::SAMEBITS_ISA;
+
+template <class D>
+inline constexpr std::int64_t kLanes = hn::MaxLanes(D());
+
+/// Loads elements of any type as lanes of the same width; vector loads may alias anything.
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const void* array, std::int64_t index = 0) {
+  return hn::LoadU(d, static_cast<const hn::TFromD<D>*>(array) + index);
+}
+
+/// Highway 1.0 has no reductions over 8-bit lanes.
+template <class D>
+HWY_INLINE hn::TFromD<D> largest_lane([[maybe_unused]] D d, hn::Vec<D> v) {
+  if constexpr (kLanes<D> == 1) {
+    return hn::GetLane(v);
+  } else {
+    const hn::Half<D> half;
+    return largest_lane(half, hn::Max(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
+  }
+}
+
+template <class D>
+HWY_INLINE hn::TFromD<D> smallest_lane(D d, hn::Vec<D> v) {
+  return static_cast<hn::TFromD<D>>(~largest_lane(d, hn::Not(v)));
+}
+
+/// Bit n is lane n of the mask.
+template <class D>
+HWY_INLINE std::uint64_t bits_of(D d, hn::Mask<D> mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(d, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+/// Asks for the kCount elements that a forward scan reaches a little later. They need not exist.
+template <std::int64_t kCount, class T>
+HWY_INLINE void prefetch_ahead(const T* elements) {
+  constexpr std::uintptr_t kDistance = 4096;
+  for (std::uintptr_t line = 0; line < kCount * sizeof(T); line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(elements) +
+                                                     kDistance + line),
+                       0, 1);
+  }
+}
+
+}  // namespace samebits::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+namespace samebits {
+namespace simd = HWY_NAMESPACE;
+}

@@ -1,0 +1,43 @@
+// What kernel text may use beyond C, for CUDA. Each name has a twin in prelude_opencl.cl.
+
+typedef signed char sb_i8;
+typedef unsigned char sb_u8;
+typedef short sb_i16;
+typedef unsigned short sb_u16;
+typedef int sb_i32;
+typedef unsigned int sb_u32;
+typedef long long sb_i64;
+typedef unsigned long long sb_u64;
+typedef uint4 sb_bytes16;
+
+#define SB_FUNCTION static __device__ __forceinline__
+#define SB_KERNEL extern "C" __global__ __launch_bounds__(SB_GROUP_SIZE) void
+#define SB_GLOBAL
+#define SB_LOCAL
+#define SB_SHARED __shared__
+
+// Lets a kernel take the address of its parameters without a copy per thread.
+#if __CUDA_ARCH__ >= 700
+#define SB_PARAMS const __grid_constant__
+#else
+#define SB_PARAMS const
+#endif
+
+SB_FUNCTION sb_i32 sb_thread() { return (sb_i32)threadIdx.x; }
+SB_FUNCTION sb_i64 sb_group() { return (sb_i64)blockIdx.x; }
+SB_FUNCTION void sb_barrier() { __syncthreads(); }
+SB_FUNCTION void sb_local_max(sb_i32* place, sb_i32 value) { atomicMax(place, value); }
+
+SB_FUNCTION sb_bytes16 sb_load16(const void* aligned) { return __ldg((const uint4*)aligned); }
+
+SB_FUNCTION float sb_float(sb_u32 bits) { return __uint_as_float(bits); }
+SB_FUNCTION sb_u32 sb_float_bits(float x) { return __float_as_uint(x); }
+SB_FUNCTION float sb_fma_float(float a, float b, float c) { return fmaf(a, b, c); }
+SB_FUNCTION float sb_sqrt_float(float x) { return sqrtf(x); }
+
+#if SB_FLOAT64
+SB_FUNCTION double sb_double(sb_u64 bits) { return __longlong_as_double((sb_i64)bits); }
+SB_FUNCTION sb_u64 sb_double_bits(double x) { return (sb_u64)__double_as_longlong(x); }
+SB_FUNCTION double sb_fma_double(double a, double b, double c) { return fma(a, b, c); }
+SB_FUNCTION double sb_sqrt_double(double x) { return sqrt(x); }
+#endif

@@ -1,0 +1,79 @@
+#pragma once
+
+// How kernels see a reduction's input, and how threads are dealt to its rows.
+
+#include "numeric/dialect.h"
+
+typedef struct {
+  sb_i64 size, stride;
+} SbExtent;
+
+/// `samebits::Rows`, with the offset of the first element in its buffer. The kept loops come first
+/// in `extents`, then the reduced ones; each list may hold one filler of size 1.
+typedef struct {
+  sb_i64 origin, count, length, kept_rank, reduced_rank;
+  SbExtent extents[33];
+} SbRows;
+
+/// Each row is cut into `slices`, and a team of 2^team_bits threads in one work-group reads each.
+typedef struct {
+  sb_i64 slices, slice_length, team_bits;
+  /// Whether neighbouring threads serve neighbouring rows rather than neighbouring elements,
+  /// whichever lies closer in memory.
+  sb_i64 across_rows;
+} SbTeams;
+
+#ifdef SB_DEVICE
+SB_FUNCTION sb_i64 sb_min(sb_i64 a, sb_i64 b) { return a < b ? a : b; }
+SB_FUNCTION sb_i64 sb_max(sb_i64 a, sb_i64 b) { return a > b ? a : b; }
+
+SB_FUNCTION sb_i64 sb_offset_at(const SbRows* rows, sb_i32 outermost, sb_i32 rank, sb_i64 index) {
+  sb_i64 offset = 0;
+  for (sb_i32 loop = outermost + rank - 1; loop > outermost; --loop) {
+    const sb_i64 outer = index / rows->extents[loop].size;
+    offset += (index - outer * rows->extents[loop].size) * rows->extents[loop].stride;
+    index = outer;
+  }
+  return offset + index * rows->extents[outermost].stride;
+}
+
+SB_FUNCTION sb_i64 sb_row_offset(const SbRows* rows, sb_i64 row) {
+  return rows->origin + sb_offset_at(rows, 0, (sb_i32)rows->kept_rank, row);
+}
+
+SB_FUNCTION sb_i64 sb_element_offset(const SbRows* rows, sb_i64 index) {
+  return sb_offset_at(rows, (sb_i32)rows->kept_rank, (sb_i32)rows->reduced_rank, index);
+}
+
+/// The stride along a row, which is all there is to know if `reduced_rank` is 1.
+SB_FUNCTION sb_i64 sb_row_stride(const SbRows* rows) {
+  return rows->extents[rows->kept_rank].stride;
+}
+
+/// One thread's place in its team.
+typedef struct {
+  sb_i64 row, slice;
+  /// The slice is elements [begin, begin + count) of the row. A spare team has a count of 0.
+  sb_i64 begin;
+  sb_i32 count;
+  sb_i32 member, members;
+  /// How many threads lie between one member and the next.
+  sb_i32 spacing;
+} SbSeat;
+
+SB_FUNCTION SbSeat sb_take_seat(const SbTeams* teams, sb_i64 rows, sb_i64 length) {
+  const sb_i32 bits = (sb_i32)teams->team_bits;
+  const sb_i32 teams_per_group = SB_GROUP_SIZE >> bits;
+  const sb_u32 group = (sb_u32)sb_group();
+  SbSeat seat;
+  seat.members = 1 << bits;
+  seat.spacing = teams->across_rows ? teams_per_group : 1;
+  seat.member = sb_thread() / seat.spacing & (seat.members - 1);
+  seat.row = (sb_i64)(group / (sb_u32)teams->slices) * teams_per_group +
+             (teams->across_rows ? sb_thread() & (teams_per_group - 1) : sb_thread() >> bits);
+  seat.slice = group % (sb_u32)teams->slices;
+  seat.begin = seat.slice * teams->slice_length;
+  seat.count = seat.row < rows ? (sb_i32)sb_min(teams->slice_length, length - seat.begin) : 0;
+  return seat;
+}
+#endif

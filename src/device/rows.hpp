@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/layout.hpp"
+#include "device/accelerator.hpp"
+#include "device/rows.h"
+
+namespace samebits {
+
+SbRows device_rows(const Rows& rows, const View& x);
+
+/// `count` rows of `length` elements, one after another.
+Rows packed_rows(std::int64_t count, std::int64_t length);
+
+struct TeamPlan {
+  SbTeams teams;
+  std::int64_t groups;
+};
+
+/// Deals threads to rows so that loads coalesce and the device fills, whatever the shape. With
+/// `may_slice`, few long rows are cut, and the caller must merge the slices' results.
+TeamPlan plan_teams(const Accelerator& accelerator, const Rows& rows, bool may_slice);
+
+}  // namespace samebits

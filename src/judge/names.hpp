@@ -1,0 +1,14 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+// The names that users type and read, in the order of their enums.
+namespace samebits {
+
+inline constexpr std::array<std::string_view, 5> kVerdictNames = {"identical", "valid", "rounding",
+                                                                  "suspect", "wrong"};
+inline constexpr std::array<std::string_view, 5> kRulesNames = {"any", "torch", "numpy", "onnx",
+                                                                "samebits"};
+
+}  // namespace samebits

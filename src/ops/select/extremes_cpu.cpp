@@ -1,0 +1,187 @@
+// Reduces any layout to runs or blocks of columns for the kernels, and shares them among threads.
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+#include "cpu/tiling.hpp"
+#include "ops/select/extreme_kernels.hpp"
+
+namespace samebits {
+namespace {
+
+constexpr std::int64_t kGatherBytes = 16 << 10;
+constexpr std::int64_t kTileBytes = 4 << 10;
+
+/// A row's elements in the order that memory holds them, each still knowing its index in C order.
+struct MemoryOrder {
+  explicit MemoryOrder(const Rows& original) {
+    struct Loop {
+      Extent memory;
+      std::int64_t index_step;
+    };
+    PerAxis<Loop> loops;
+    std::int64_t step = original.length;
+    for (const auto& [size, stride] : original.reduced) {
+      step /= size;
+      if (stride == 0) {
+        repeats_span += (size - 1) * step;
+        continue;
+      }
+      if (stride < 0) {
+        offset += (size - 1) * stride;
+        index += (size - 1) * step;
+      }
+      loops.push_back({{size, std::abs(stride)}, stride < 0 ? -step : step});
+    }
+    if (loops.empty()) loops.push_back({{1, 1}, 1});
+    std::sort(loops.begin(), loops.end(),
+              [](const Loop& a, const Loop& b) { return a.memory.stride > b.memory.stride; });
+    rows.kept = original.kept;
+    rows.count = original.count;
+    for (const Loop& loop : loops) {
+      rows.reduced.push_back(loop.memory);
+      indices.push_back({loop.memory.size, loop.index_step});
+      rows.length *= loop.memory.size;
+    }
+  }
+
+  /// Turns positions in the run whose first element has `run_index` into indices.
+  [[nodiscard]] Extreme indexed(const Extreme& in_run, std::int64_t run_index) const {
+    const std::int64_t step = indices.back().stride;
+    const std::int64_t a = run_index + in_run.first * step;
+    const std::int64_t b = run_index + in_run.last * step;
+    return {in_run.key, step > 0 ? a : b, (step > 0 ? b : a) + repeats_span};
+  }
+
+  [[nodiscard]] std::int64_t index_at(std::int64_t step) const {
+    return index + offset_at(indices, step);
+  }
+
+  /// Reduced strides are positive and falling, and broadcast loops are gone.
+  Rows rows;
+  Extents indices;
+  /// Of the element that comes first in memory.
+  std::int64_t offset = 0;
+  std::int64_t index = 0;
+  /// How much later the last copy of a broadcast element is than its first.
+  std::int64_t repeats_span = 0;
+};
+
+class Search {
+ public:
+  Search(const ExtremeTask& task, Isa isa)
+      : task_(task),
+        order_(task.rows),
+        size_(task.codec.bytes),
+        kernels_(extreme_kernels(isa, task.codec)),
+        origin_(task.x.bytes() + order_.offset * size_),
+        by_columns_(prefers_columns(order_.rows, 16 / size_)),
+        threads_(threads_for(static_cast<double>(order_.rows.count) *
+                             (static_cast<double>(order_.rows.length) * size_ + 64))),
+        tiling_(order_.rows,
+                by_columns_ ? kTileBytes / size_ : (64 << 10) / size_ / order_.rows.length,
+                threads_),
+        scratch_(threads_,
+                 kGatherBytes + 3 * kTileBytes + tiling_.width() * std::int64_t{sizeof(Extreme)}),
+        partials_(tiling_.slices() > 1 ? tiling_.slices() * task.rows.count : 0) {}
+
+  void run() {
+    parallel_for(tiling_.pieces(), threads_, [&](std::int64_t index, int worker) {
+      const Piece piece = tiling_.piece(index);
+      by_columns_ ? sweep_columns(piece, worker) : scan_rows(piece, worker);
+    });
+    if (partials_.empty()) return;
+    for (std::int64_t row = 0; row < task_.rows.count; ++row) {
+      Extreme best = Extreme::none();
+      for (std::int64_t slice = 0; slice < tiling_.slices(); ++slice)
+        best.merge(partials_[slice * task_.rows.count + row]);
+      store_result(task_, row, best);
+    }
+  }
+
+ private:
+  void report(const Piece& piece, std::int64_t seat, const Extreme& best) {
+    if (partials_.empty()) return store_result(task_, piece.tile.row_at(seat), best);
+    partials_[piece.slice * task_.rows.count + piece.tile.row_at(seat)] = best;
+  }
+
+  void scan_rows(const Piece& piece, int worker) {
+    const std::int64_t stride = order_.rows.reduced.back().stride;
+    WantedEnds wanted{task_.first != nullptr || task_.values != nullptr, task_.last != nullptr};
+    if (order_.indices.back().stride < 0) std::swap(wanted.first, wanted.last);
+    for (std::int64_t seat = 0; seat < piece.tile.across.size; ++seat) {
+      const std::byte* row =
+          origin_ + (piece.tile.offset + seat * piece.tile.across.stride) * size_;
+      Extreme best = Extreme::none();
+      for_each_run(order_.rows.reduced, piece.begin, piece.end,
+                   stride == 1 ? INT64_MAX : kGatherBytes / size_,
+                   [&](std::int64_t step, std::int64_t offset, std::int64_t count) {
+                     const std::byte* run = row + offset * size_;
+                     if (stride != 1) {
+                       gather(scratch_.of(worker), run, size_, {1, 0}, {count, stride});
+                       run = scratch_.of(worker);
+                     }
+                     best.merge(order_.indexed(kernels_.of_run(run, count, task_.codec, wanted),
+                                               order_.index_at(step)));
+                   });
+      report(piece, seat, best);
+    }
+  }
+
+  void sweep_columns(const Piece& piece, int worker) {
+    const Extent across = piece.tile.across;
+    const std::int64_t stride = order_.rows.reduced.back().stride;
+    std::byte* gathered = scratch_.of(worker);
+    std::byte* state = gathered + kGatherBytes;
+    const ColumnExtremes block{state, state + kTileBytes, state + 2 * kTileBytes};
+    auto* best = reinterpret_cast<Extreme*>(state + 3 * kTileBytes);
+    std::uninitialized_fill_n(best, across.size, Extreme::none());
+
+    const std::int64_t numberable = std::int64_t{1} << std::min(8 * size_ - 1, 31);
+    const std::int64_t longest =
+        across.stride == 1 ? numberable : std::min(numberable, kGatherBytes / size_ / across.size);
+    for_each_run(
+        order_.rows.reduced, piece.begin, piece.end, longest,
+        [&](std::int64_t step, std::int64_t offset, std::int64_t count) {
+          const std::byte* elements = origin_ + (piece.tile.offset + offset) * size_;
+          if (across.stride == 1) {
+            kernels_.of_columns(elements, {count, stride}, across.size, task_.codec, block);
+          } else {
+            gather(gathered, elements, size_, {count, stride}, across);
+            kernels_.of_columns(gathered, {count, across.size}, across.size, task_.codec, block);
+          }
+          const std::int64_t run_index = order_.index_at(step);
+          visit_width(size_, [&]<class Key>() {
+            for (std::int64_t seat = 0; seat < across.size; ++seat) {
+              best[seat].merge(
+                  order_.indexed({load_as<Key>(block.keys, seat), load_as<Key>(block.first, seat),
+                                  load_as<Key>(block.last, seat)},
+                                 run_index));
+            }
+          });
+        });
+    for (std::int64_t seat = 0; seat < across.size; ++seat) report(piece, seat, best[seat]);
+  }
+
+  const ExtremeTask& task_;
+  const MemoryOrder order_;
+  const int size_;
+  const ExtremeKernels kernels_;
+  const std::byte* const origin_;
+  const bool by_columns_;
+  const int threads_;
+  const Tiling tiling_;
+  WorkerScratch scratch_;
+  std::vector<Extreme> partials_;
+};
+
+}  // namespace
+
+ExtremeKernels extreme_kernels(Isa isa, const KeyCodec& codec) {
+  return visit_isa(isa, [&]<Isa kIsa>() { return extreme_kernels<kIsa>(codec); });
+}
+
+void run_on_cpu(const ExtremeTask& task, Isa isa) { Search(task, isa).run(); }
+
+}  // namespace samebits

@@ -1,0 +1,159 @@
+// A quicksort that partitions back and forth between two buffers and ends in sorting networks.
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/arithmetic.hpp"
+#include "ops/sort/keys_portable.hpp"
+#include "ops/sort/keys_simd.hpp"
+#include "ops/sort/network_simd.hpp"
+#include "ops/sort/sort_kernels.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace samebits::HWY_NAMESPACE {
+namespace {
+
+template <class Reader>
+KeyRange load_keys(const void* elements, std::int64_t count, const KeyCodec& codec, void* keys) {
+  using Wide = typename Reader::Wide;
+  using D = hn::ScalableTag<Wide>;
+  if (count < kLanes<D>) return portable::load_keys<Reader>(elements, count, codec, keys);
+  const D d;
+  const VectorKeys<Reader, hn::Rebind<typename Reader::Key, D>> keys_at(codec);
+  auto low = hn::Set(d, hwy::LimitsMax<Wide>());
+  auto high = hn::Set(d, hwy::LimitsMin<Wide>());
+  for (std::int64_t next = 0; next < count; next += kLanes<D>) {
+    const std::int64_t i = std::min(next, count - kLanes<D>);
+    hn::Vec<D> wide;
+    if constexpr (sizeof(Wide) == sizeof(typename Reader::Key)) {
+      wide = keys_at(elements, i);
+    } else {
+      wide = hn::PromoteTo(d, keys_at(elements, i));
+    }
+    hn::StoreU(wide, d, static_cast<Wide*>(keys) + i);
+    low = hn::Min(low, wide);
+    high = hn::Max(high, wide);
+  }
+  return {smallest_lane(d, low), largest_lane(d, high)};
+}
+
+template <class Key>
+std::int64_t partition(const Key* from, Key* to, std::int64_t count, Key pivot) {
+  using D = hn::ScalableTag<Key>;
+  const D d;
+  Key* left = to;
+  Key* right = to + count;
+  // The odd keys go first, so that the gap between the ends is always whole vectors, and a whole
+  // vector may be stored at either end.
+  std::int64_t i = 0;
+  for (; i < count % kLanes<D>; ++i) {
+    const std::int64_t small = from[i] <= pivot ? 1 : 0;
+    *left = from[i];
+    right[-1] = from[i];
+    left += small;
+    right -= 1 - small;
+  }
+  const auto pivots = hn::Set(d, pivot);
+  for (; i < count; i += kLanes<D>) {
+    const auto keys = hn::LoadU(d, from + i);
+    const auto large = hn::Gt(keys, pivots);
+    const auto larges = static_cast<std::int64_t>(hn::CountTrue(d, large));
+    // Compressing into a register and storing is far faster on AMD than the compressing store.
+    const auto small_first = hn::CompressNot(keys, large);
+    hn::StoreU(small_first, d, left);
+    if constexpr (hn::CompressIsPartition<Key>::value) {
+      hn::StoreU(small_first, d, right - kLanes<D>);
+    } else {
+      hn::BlendedStore(hn::Compress(keys, large), hn::FirstN(d, larges), d, right - larges);
+    }
+    left += kLanes<D> - larges;
+    right -= larges;
+  }
+  return left - to;
+}
+
+template <class Key>
+constexpr std::int64_t kNetworkKeys = 16 * kLanes<hn::ScalableTag<Key>>;
+
+template <class Key, int kRows = 16>
+HWY_INLINE void sort_by_network(const Key* from, Key* to, std::int64_t count) {
+  if constexpr (kRows > 1) {
+    if (count <= kRows / 2 * kLanes<hn::ScalableTag<Key>>)
+      return sort_by_network<Key, kRows / 2>(from, to, count);
+  }
+  Network<Key, kRows>::sort(from, to, count);
+}
+
+template <class V>
+HWY_INLINE V median(V a, V b, V c) {
+  return hn::Max(hn::Min(a, b), hn::Min(hn::Max(a, b), c));
+}
+
+/// The median of a vector of medians of three.
+template <class Key>
+Key sample_pivot(const Key* keys, std::int64_t count) {
+  using D = hn::ScalableTag<Key>;
+  const D d;
+  const std::int64_t third = count / 3;
+  const Key* first = keys + third / 2 - kLanes<D> / 2;
+  Key sample[kLanes<D>];
+  hn::StoreU(
+      median(hn::LoadU(d, first), hn::LoadU(d, first + third), hn::LoadU(d, first + 2 * third)), d,
+      sample);
+  Network<Key, 1>::sort(sample, sample, kLanes<D>);
+  return sample[kLanes<D> / 2];
+}
+
+/// Sorts the keys now in `from` into `home`, which is `from` or `to`. After `patience` sampled
+/// pivots the range itself is halved, which bounds the depth on any input by the key's width.
+template <class Key>
+void sort_into(Key* from, Key* to, Key* home, std::int64_t count, KeyRange range, int patience) {
+  while (count > kNetworkKeys<Key> && range.low < range.high) {
+    const auto middle = static_cast<Key>(range.low + static_cast<std::int64_t>(range.spread() / 2));
+    const Key pivot = patience-- > 0
+                          ? std::min(sample_pivot(from, count), static_cast<Key>(range.high - 1))
+                          : middle;
+    const std::int64_t small = partition(from, to, count, pivot);
+    std::swap(from, to);
+    if (small > 0) sort_into(from, to, home, small, {range.low, pivot}, patience);
+    from += small;
+    to += small;
+    home += small;
+    count -= small;
+    range.low = pivot + 1;
+  }
+  if (range.low < range.high) {
+    sort_by_network(from, home, count);
+  } else if (from != home) {
+    std::memcpy(home, from, count * sizeof(Key));
+  }
+}
+
+template <class Key>
+void sort(Key* keys, Key* spare, std::int64_t count, KeyRange range) {
+  static_assert(kNetworkKeys<Key> <= kKeyPadding);
+  sort_into(keys, spare, keys, count, range, 2 * ceil_log2(count));
+}
+
+}  // namespace
+}  // namespace samebits::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+namespace samebits {
+
+template <>
+LoadKeys key_loader<simd::kIsa>(const KeyCodec& codec) {
+  return visit_reader(codec, []<class Reader>() -> LoadKeys { return simd::load_keys<Reader>; });
+}
+
+template <>
+SortKernels<std::int32_t> sort_kernels<simd::kIsa>() {
+  return {simd::sort, simd::partition};
+}
+
+template <>
+SortKernels<std::int64_t> sort_kernels<simd::kIsa>() {
+  return {simd::sort, simd::partition};
+}
+
+}  // namespace samebits
