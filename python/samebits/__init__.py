@@ -10,6 +10,7 @@ from samebits._core import (
     get_num_threads,
     set_num_threads,
 )
+from samebits._files import load
 from samebits._judge import Finding, Report, judge
 from samebits._select import (
     FirstLast,
@@ -45,6 +46,7 @@ __all__ = [
     "digest",
     "get_num_threads",
     "judge",
+    "load",
     "max",
     "min",
     "mode",

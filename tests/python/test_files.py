@@ -1,0 +1,158 @@
+"""Reading and writing .npy and .npz files."""
+
+import io
+import os
+import pickle
+import zipfile
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import samebits as sb
+from oracle import assert_same_bits
+from samebits._files import save
+
+X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+BFLOAT16 = np.array([1.5, -0.0, np.nan, 3e38], ml_dtypes.bfloat16)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(writer, *arrays, **named):
+    stream = io.BytesIO()
+    writer(stream, *arrays, **named)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "array",
+    [X, X.T, X.astype(">f8"), X > 5, X * 1j, X[:0], np.array(7, np.uint8)],
+    ids=["plain", "fortran", "big-endian", "bool", "complex", "empty", "0-d"],
+)
+@pytest.mark.parametrize(
+    ("name", "writer"),
+    [
+        ("x.npy", np.save),
+        ("X.NPY", np.save),
+        ("a:é b.npz", np.savez),
+        ("x.npz", np.savez_compressed),
+    ],
+)
+def test_reads_what_numpy_wrote(tmp_path, array, name, writer):
+    (tmp_path / name).write_bytes(saved(writer, array))
+    loaded = sb.load(tmp_path / name)
+    assert type(loaded) is np.ndarray
+    assert_same_bits(loaded, array)
+
+
+def test_npy_is_mapped_read_only():
+    np.save("x.npy", X)
+    loaded = sb.load("x.npy")
+    np.lib.format.open_memmap("x.npy", mode="r+")[0, 0, 0] = 99
+    assert loaded[0, 0, 0] == 99
+    assert not loaded.flags.writeable
+
+
+def test_a_key_picks_an_array():
+    np.savez("x.npz", **{"a": X, "layer.0/out:0": X + 1})
+    assert_same_bits(sb.load("x.npz:a"), X)
+    assert_same_bits(sb.load("x.npz:layer.0/out:0"), X + 1)
+
+
+NPY, NPZ = saved(np.save, X), saved(np.savez, a=X, b=X)
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "cause"),
+    [
+        ("x.npy", None, "No such file"),
+        ("x.txt", b"1 2 3", ".npy or .npz"),
+        ("x.npy", b"", "empty"),
+        ("x.npz", b"", "empty"),
+        ("x.npy", NPY[:-1], "truncated"),
+        ("x.npy", NPY[:40], "truncated"),
+        ("x.npz", NPZ[:-30], "truncated"),
+        ("x.npy", NPY.replace(b"(2, 3, 4)", b"(2, 3, 4 "), "damaged"),
+        ("x.npz:a", NPZ.replace(X.tobytes(), X.tobytes()[::-1]), "damaged"),
+        ("x.npy", NPY + NPY, "bytes follow the array"),
+        ("x.npy", NPZ, "starts like a .npz"),
+        ("x.npz", NPY, "starts like a .npy"),
+        ("x.npy", pickle.dumps(X), "not a .npy file"),
+        ("x.npz", NPZ, r"several arrays \(a, b\)"),
+        ("x.npz:c", NPZ, "no array 'c'; it holds a, b"),
+        ("x.npy:a", NPY, "no key 'a'"),
+        ("x.npz", saved(np.savez), "no NumPy array"),
+        ("x.npy", saved(np.save, np.array(["a"])), "expected numbers"),
+        ("x.npy", saved(np.save, BFLOAT16), "bfloat16=True"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, path, content, cause):
+    file = path.partition(":")[0]
+    if content is not None:
+        (tmp_path / file).write_bytes(content)
+    with pytest.raises(ValueError, match=f"^{file}: .*{cause}"):
+        sb.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("x.npy", NPY), ("x.npz", saved(np.savez_compressed, X))],
+    ids=["npy", "npz"],
+)
+def test_no_truncation_passes(tmp_path, name, content):
+    for length in range(len(content)):
+        (tmp_path / name).write_bytes(content[:length])
+        with pytest.raises(ValueError, match=name):
+            sb.load(name)
+
+
+def test_another_kind_of_zip_is_refused():
+    with zipfile.ZipFile("x.npz", "w") as archive:
+        archive.writestr("model/data.pkl", b"")
+    with pytest.raises(ValueError, match="no NumPy array"):
+        sb.load("x.npz")
+
+
+class MakesFolderWhenUnpickled:
+    def __reduce__(self):
+        return os.mkdir, ("unpickled",)
+
+
+@pytest.mark.parametrize(("name", "writer"), [("x.npy", np.save), ("x.npz", np.savez)])
+def test_objects_are_never_unpickled(name, writer):
+    writer(name, np.array([MakesFolderWhenUnpickled()]))
+    with pytest.raises(ValueError, match="Python objects"):
+        sb.load(name)
+    assert os.listdir() == [name]
+
+
+def test_the_bfloat16_option_types_nameless_pairs_only():
+    np.savez("x.npz", nameless=BFLOAT16, integers=BFLOAT16.view(np.uint16))
+    assert_same_bits(sb.load("x.npz:nameless", bfloat16=True), BFLOAT16)
+    assert sb.load("x.npz:integers", bfloat16=True).dtype == np.uint16
+
+
+@pytest.mark.parametrize("name", ["x.npy", "x.npz"])
+@pytest.mark.parametrize("array", [BFLOAT16, BFLOAT16[:1].reshape(())], ids=["1-d", "0-d"])
+def test_saved_bfloat16_keeps_its_type(tmp_path, name, array):
+    save(tmp_path / name, {"values": array})
+    assert_same_bits(sb.load(name), array)
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
+    np.save("x.npy", X)
+
+    def fill_the_disk(stream, array):
+        stream.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "save", fill_the_disk)
+    with pytest.raises(ValueError, match=r"x\.npy: cannot be written: No space"):
+        save(tmp_path / "x.npy", {"values": X + 1})
+    assert os.listdir() == ["x.npy"]
+    assert_same_bits(sb.load("x.npy"), X)
