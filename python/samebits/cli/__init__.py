@@ -1,0 +1,65 @@
+"""The `samebits` command. Each subcommand is a module with `add_arguments` and `execute`."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from samebits import DeviceError, __version__
+from samebits.cli import demo, devices, judge, run, selftest
+from samebits.cli.operations import attach_axis_values
+
+_SUBCOMMANDS = {"demo": demo, "devices": devices, "run": run, "judge": judge, "selftest": selftest}
+_BAD_USAGE = 2
+_KILLED_BY = 128  # Shells report a signal as this plus its number.
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}; see {self.prog} --help")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    try:
+        try:
+            options = _parser().parse_args(
+                attach_axis_values(sys.argv[1:] if argv is None else argv)
+            )
+            passed = _SUBCOMMANDS[options.command].execute(options)
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain there.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _KILLED_BY + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return _KILLED_BY + signal.SIGINT
+    except (DeviceError, IndexError, MemoryError, OSError, TypeError, ValueError) as error:
+        print("samebits:", *str(error).splitlines() or [type(error).__name__], file=sys.stderr)
+        return _BAD_USAGE
+    return 0 if passed else 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="samebits",
+        description="Tensor operations with the same bits on every device, and a judge for others.",
+        epilog="Exit status: 0 for a pass, 1 for a finding, 2 for bad usage or unreadable input.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"samebits {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, module in _SUBCOMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=module.SUMMARY,
+            description=module.SUMMARY,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print the report alone, as JSON")
+    return parser

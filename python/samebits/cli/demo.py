@@ -1,0 +1,94 @@
+"""`samebits demo`."""
+
+import argparse
+import textwrap
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import samebits
+from samebits import Device, DeviceError, _core
+from samebits._arrays import observe
+from samebits._cases import outputs_of
+from samebits.cli.devices import distinct_devices
+from samebits.cli.founding_cases import FOUNDING_CASES, Question
+from samebits.cli.operations import OPERATIONS
+from samebits.cli.printing import elements_if_few, print_columns, print_json, type_and_shape
+
+SUMMARY = "answer the founding cases, computed live on every device here"
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    call: str
+    results: dict[str, str]
+    digests: dict[str, str]
+    errors: dict[str, str]
+    same_bits: bool
+    reports: dict[str, dict[str, Any]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 1 if the devices do not all give the same bits."
+
+
+def execute(options: argparse.Namespace) -> bool:
+    devices = distinct_devices()
+    records = []
+    for number, (title, pose) in enumerate(FOUNDING_CASES.items(), 1):
+        if not options.json:
+            print(f"{number}. {title}\n", flush=True)
+        for question in pose():
+            outcome = _answer(question, devices)
+            records.append({"case": number, "title": title, **asdict(outcome)})
+            if not options.json:
+                _print_outcome(question, outcome)
+    passed = all(record["same_bits"] for record in records)
+    if options.json:
+        print_json({"ok": passed, "calls": records})
+    elif passed:
+        print(f"All {len(devices)} devices gave the same bits in every case.")
+    else:
+        print("The devices did NOT all give the same bits. `samebits selftest` says more.")
+    return passed
+
+
+def _answer(question: Question, devices: list[Device]) -> _Outcome:
+    name, inputs, keywords = question.operation, question.inputs, question.keywords
+    outputs, errors = {}, {}
+    for device in devices:
+        try:
+            result = getattr(samebits, name)(*inputs, **keywords, device=device)
+            outputs[device.name] = outputs_of(result)
+        except DeviceError as error:
+            errors[device.name] = str(error)
+    digests = {
+        device: _core.digest_of([observe(name, x) for x in arrays])
+        for device, arrays in outputs.items()
+    }
+    arguments = [*map(type_and_shape, inputs), *(f"{k}={v!r}" for k, v in keywords.items())]
+    return _Outcome(
+        call=f"{name}({', '.join(arguments)})",
+        results={
+            output: elements_if_few(x) or type_and_shape(x)
+            for output, x in zip(OPERATIONS[name].outputs, outputs["cpu:reference"], strict=False)
+        },
+        digests=digests,
+        errors=errors,
+        same_bits=not errors and len(set(digests.values())) == 1,
+        reports={
+            source: samebits.judge(name, inputs, answer, **keywords).to_dict()
+            for source, answer in question.answers.items()
+        },
+    )
+
+
+def _print_outcome(question: Question, outcome: _Outcome) -> None:
+    results = ", ".join(f"{name} {shown}" for name, shown in outcome.results.items())
+    print(f"   {question.story}\n   {outcome.call} gives {results}")
+    print_columns([*outcome.digests.items(), *outcome.errors.items()], indent="     ")
+    print("     The digests are equal." if outcome.same_bits else "     THE DEVICES DISAGREE.")
+    for source, report in outcome.reports.items():
+        print(f"   {source}: {', '.join([report['verdict'], *report['causes']])}")
+        if report["verdict"] != "identical":
+            print(textwrap.indent(report["text"].rstrip(), "     "))
+    print(flush=True)

@@ -1,0 +1,97 @@
+"""The public reports that this project set out to answer, one function each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import samebits
+from samebits._arrays import Array
+
+# fmt: off
+_REPORTED_ROW = [
+    -0.6572, -0.0377, 0.2676, -0.2568, -1.6279, -0.3259, -0.1349, -0.6699, 1.0273, 0.0203, -0.7080,
+    0.9360, 0.8535, 0.0132, 1.2920, -0.4414, -0.5073, -0.5352, 0.2313, 0.1196, -0.7681, -0.9087,
+    -0.4175, -0.0583, -1.1299, 1.5000, 0.0756, 0.4622, -0.5273, 1.7432, -0.8896, 1.7295, -0.7310,
+    -0.7080, -0.0253, 0.7202, 2.2656, 1.2324, 1.0000, 0.8584, -3.2207, 0.0425, -1.3242, -0.0217,
+    0.2297, -0.3833, -0.0539, 1.2920, -0.6719, 0.3425, 1.4785, 0.6108, 0.5913, -1.3027, -1.0791,
+]
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Question:
+    """A call to make on every device, and other answers to it, by their source, to judge."""
+
+    story: str
+    operation: str
+    inputs: tuple[NDArray[Any], ...]
+    keywords: dict[str, Any]
+    answers: dict[str, Array] = field(default_factory=dict)
+
+
+def mode_differs() -> list[Question]:
+    row = np.array(_REPORTED_ROW, np.float32).reshape(1, 1, 1, -1)
+    # Unlike NumPy's newer generators, this one gives the same numbers in every release.
+    batch = np.random.RandomState(1).standard_normal((3, 2, 100, 100)).astype(np.float16)
+    return [
+        Question(
+            "In this row -0.708 and 1.292 each occur twice, and PyTorch's devices disagreed.",
+            "mode",
+            (row,),
+            {"axis": -1},
+            {
+                "PyTorch's CPU gave -0.708": ([-0.7080], None),
+                "PyTorch's GPU gave 1.292": ([1.2920], None),
+                "Had a device given 1.2324": ([1.2324], None),
+            },
+        ),
+        Question(
+            "A GPU test failed on a tensor of this shape. It was not posted, so ours is random.",
+            "mode",
+            (batch,),
+            {"axis": -1},
+            {"Had a device taken the largest of tied values": samebits.mode(batch, ties="largest")},
+        ),
+    ]
+
+
+def argmax_out_of_range() -> list[Question]:
+    return [
+        Question(
+            "Every element is -inf.",
+            "argmax",
+            (np.full((2, 10), -np.inf, np.float32),),
+            {"axis": -1},
+            {"CPU and GPU gave [0, 0]": [0, 0], "An accelerator gave [10, 10]": [10, 10]},
+        ),
+        Question(
+            "Every element is the lowest finite number.",
+            "argmax",
+            (np.full((2, 10), np.finfo(np.float32).min),),
+            {"axis": -1},
+            {"All three gave [0, 0]": [0, 0]},
+        ),
+    ]
+
+
+def first_and_last_maximum() -> list[Question]:
+    rows = [[0, 0, 2, 2, 0, 2, 0, 0], [-1, 0, 0, 1, 0, 0, 1, 0]]
+    return [
+        Question(
+            f"For {rows}, users needed several passes to get both.",
+            "argmax_first_last",
+            (np.array(rows, np.int64),),
+            {"axis": 1},
+            {"They gave [2, 3] and [5, 6]": ([2, 3], [5, 6])},
+        )
+    ]
+
+
+FOUNDING_CASES: dict[str, Callable[[], list[Question]]] = {
+    "mode differs between CPU and GPU": mode_differs,
+    "argmax out of range": argmax_out_of_range,
+    "The first and the last maximum": first_and_last_maximum,
+}

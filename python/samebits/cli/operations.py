@@ -1,0 +1,109 @@
+"""The one table of the operations that `run` and `judge` offer, and of their flags."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from samebits import load
+
+
+class Operation(NamedTuple):
+    flags: tuple[str, ...]
+    outputs: tuple[str, ...] = ("values",)
+    """In order. The last ones may come only with a flag, or only from other libraries."""
+    inputs: tuple[str, ...] = ("x",)
+
+
+_REDUCING = ("axis", "keepdims")
+
+OPERATIONS = {
+    "argmax": Operation((*_REDUCING, "ties"), ("indices",)),
+    "argmin": Operation((*_REDUCING, "ties"), ("indices",)),
+    "argmax_first_last": Operation(_REDUCING, ("first", "last")),
+    "argmin_first_last": Operation(_REDUCING, ("first", "last")),
+    "max": Operation(_REDUCING, ("values", "indices")),
+    "min": Operation(_REDUCING, ("values", "indices")),
+    "mode": Operation(
+        (*_REDUCING, "ties", "index", "return_counts"), ("values", "indices", "counts")
+    ),
+}
+
+
+def _parse_axis(text: str) -> int | tuple[int, ...] | None:
+    if text.lower() == "none":
+        return None
+    try:
+        axes = tuple(int(part) for part in text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"expected an integer, a list such as 0,2 or none, got '{text}'"
+        ) from None
+    return axes[0] if len(axes) == 1 else axes
+
+
+# By Python keyword. The library checks the values, so that both faces give the same message.
+_FLAGS: dict[str, dict[str, Any]] = {
+    "axis": {"type": _parse_axis, "help": "an axis such as -1, several such as 0,2, or none"},
+    "keepdims": {"action": "store_true", "help": "keep reduced axes, with size 1"},
+    "ties": {"help": "first or last; for mode, smallest or largest"},
+    "index": {"help": "which occurrence of the mode: last or first"},
+    "return_counts": {"action": "store_true", "help": "also how often the mode occurs"},
+}
+
+
+def attach_axis_values(argv: Sequence[str]) -> list[str]:
+    """Spell `--axis -2,-1` as `--axis=-2,-1`, since argparse takes that list for an option."""
+    words: list[str] = []
+    for word in argv:
+        if words[-1:] == ["--axis"] and re.match(r"-\d", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
+def add_operation_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("operation", choices=OPERATIONS, metavar="OPERATION", help="listed below")
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="x.npy, x.npz or x.npz:KEY")
+    parser.add_argument(
+        "--bfloat16",
+        action="store_true",
+        help="read elements that NumPy saved as two bytes with no type as bfloat16",
+    )
+    group = parser.add_argument_group("arguments of the operation")
+    for keyword, settings in _FLAGS.items():
+        # No defaults here: a tie rule binds the judge only if the user gave it.
+        group.add_argument(_spelled(keyword), default=argparse.SUPPRESS, **settings)
+    parser.epilog = "operations:\n" + "\n".join(
+        f"  {name} {' '.join(operation.inputs).upper()}  {' '.join(map(_spelled, operation.flags))}"
+        for name, operation in OPERATIONS.items()
+    )
+
+
+def given_keywords(options: argparse.Namespace) -> dict[str, Any]:
+    taken = OPERATIONS[options.operation].flags
+    given = {keyword: value for keyword, value in vars(options).items() if keyword in _FLAGS}
+    for keyword in given:
+        if keyword not in taken:
+            raise ValueError(
+                f"{options.operation} does not take {_spelled(keyword)}; "
+                f"it takes {', '.join(map(_spelled, taken))}"
+            )
+    return given
+
+
+def load_inputs(options: argparse.Namespace) -> tuple[NDArray[Any], ...]:
+    names = OPERATIONS[options.operation].inputs
+    if len(options.inputs) != len(names):
+        raise ValueError(
+            f"{options.operation} takes one file for each of: {', '.join(names)}; "
+            f"got {len(options.inputs)}: {', '.join(options.inputs)}"
+        )
+    return tuple(load(path, bfloat16=options.bfloat16) for path in options.inputs)
+
+
+def _spelled(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")

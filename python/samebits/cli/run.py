@@ -1,0 +1,52 @@
+"""`samebits run`."""
+
+import argparse
+from pathlib import Path
+
+import samebits
+from samebits._cases import outputs_of
+from samebits._files import save
+from samebits.cli.devices import find_device
+from samebits.cli.operations import (
+    OPERATIONS,
+    add_operation_arguments,
+    given_keywords,
+    load_inputs,
+)
+from samebits.cli.printing import elements_if_few, print_columns, print_json, type_and_shape
+
+SUMMARY = "compute an operation on arrays in files, and print the digests of the results"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_operation_arguments(parser)
+    parser.add_argument("--device", default="cpu", help="one of `samebits devices` (default: cpu)")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="a .npz, or a .npy for a single result"
+    )
+
+
+def execute(options: argparse.Namespace) -> bool:
+    keywords = given_keywords(options)
+    inputs = load_inputs(options)
+    device = find_device(options.device)
+    result = getattr(samebits, options.operation)(*inputs, **keywords, device=device)
+    outputs = dict(zip(OPERATIONS[options.operation].outputs, outputs_of(result), strict=False))
+    if options.output:
+        save(options.output, outputs)
+
+    if options.json:
+        records = [
+            {"name": name, "dtype": x.dtype.name, "shape": x.shape, "digest": samebits.digest(x)}
+            for name, x in outputs.items()
+        ]
+        print_json({"op": options.operation, "device": device.name, "outputs": records})
+        return True
+    print(f"{options.operation} on {device.name} ({device.description})")
+    print_columns([(name, type_and_shape(x), samebits.digest(x)) for name, x in outputs.items()])
+    for name, x in outputs.items():
+        if elements := elements_if_few(x):
+            print(f"{name} = {elements}")
+    if options.output:
+        print(f"wrote {options.output}")
+    return True

@@ -1,0 +1,269 @@
+"""The command's `run`, `judge`, `devices` and `demo`, and how it ends."""
+
+import inspect
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import oracle
+import samebits as sb
+from samebits._cases import golden_cases
+from samebits.cli import main
+from samebits.cli.operations import OPERATIONS, Operation
+
+COMMAND = [sys.executable, "-m", "samebits"]
+TIED = np.array([[1, 5, 5, 1, 0], [2, 2, 7, 7, 3]], np.float32)
+CUBE = np.random.default_rng(0).standard_normal((3, 4, 5))
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a line in a folder with x.npy and cube.npy; gives status, output and error text."""
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", TIED)
+    np.save("cube.npy", CUBE)
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+def report_of(command, line, status=0):
+    got, out, err = command(f"{line} --json")
+    assert (got, err) == (status, "")
+    return json.loads(out)
+
+
+def test_run_gives_the_oracles_mode_on_every_device(command, device):
+    x = np.random.default_rng(1).standard_normal((3, 2, 100, 100)).astype(np.float16)
+    np.save("batch.npy", x)
+    report = report_of(command, f"run mode batch.npy --axis -1 --device {device} -o out.npz")
+    assert report["device"] == device
+    expected = oracle.mode(x)
+    assert report["outputs"] == [
+        {"name": name, "dtype": y.dtype.name, "shape": [3, 2, 100], "digest": oracle.digest(y)}
+        for name, y in zip(["values", "indices"], expected, strict=True)
+    ]
+    with np.load("out.npz") as written:
+        oracle.assert_same_bits((written["values"], written["indices"]), expected)
+
+
+def test_run_prints_the_device_digests_and_small_results(command):
+    status, out, _ = command("run mode x.npy --ties largest --index first --return-counts")
+    assert status == 0
+    assert out.startswith("mode on cpu (the best path here: cpu:")
+    assert f"indices  int64[2]    {oracle.digest(np.array([1, 2]))}" in out
+    assert "values = [5.0, 7.0]\nindices = [1, 2]\ncounts = [2, 2]\n" in out
+
+
+@pytest.mark.parametrize(
+    ("flag", "axis"),
+    [
+        ("", None),
+        ("--axis none", None),
+        ("--axis -1", -1),
+        ("--axis 0,2", (0, 2)),
+        ("--axis -2,-1", (1, 2)),
+        ("--axis=-3,1", (0, 1)),
+    ],
+)
+def test_axis_spellings(command, flag, axis):
+    assert command(f"run max cube.npy {flag} --keepdims -o out.npy")[0] == 0
+    oracle.assert_same_bits(np.load("out.npy"), CUBE.max(axis, keepdims=True))
+
+
+def test_run_may_replace_its_input(command):
+    assert command("run argmax x.npy --axis 1 -o x.npy")[0] == 0
+    assert np.load("x.npy").tolist() == [1, 2]
+
+
+def test_bfloat16_is_read_on_request_and_written_with_its_type(command):
+    np.save("b.npy", TIED.astype(ml_dtypes.bfloat16))
+    status, _, err = command("run max b.npy")
+    assert status == 2
+    assert "--bfloat16" in err
+    assert command("run max b.npy --axis 1 --bfloat16 -o out.npy")[0] == 0
+    _, out, _ = command("run min out.npy")
+    assert "bfloat16[]" in out
+    assert "values = 5\n" in out
+
+
+def test_the_table_has_every_operation_with_its_own_keywords():
+    assert set(OPERATIONS) == {case.operation for case in golden_cases()}
+    for name, operation in OPERATIONS.items():
+        parameters = set(inspect.signature(getattr(sb, name)).parameters) - {"device", "out"}
+        assert {*operation.inputs, *operation.flags} == parameters
+
+
+def test_an_operation_with_two_inputs_needs_only_a_row_in_the_table(command, monkeypatch):
+    monkeypatch.setitem(OPERATIONS, "gap", Operation((), inputs=("x", "y")))
+    monkeypatch.setattr(sb, "gap", lambda x, y, device: np.array(x.size - y.size), raising=False)
+    assert "values = -50\n" in command("run gap x.npy cube.npy")[1]
+
+
+@pytest.mark.parametrize("name", [name for name, op in OPERATIONS.items() if len(op.inputs) == 1])
+def test_judge_reads_what_run_wrote(command, name):
+    assert command(f"run {name} cube.npy --axis 1 -o out.npz")[0] == 0
+    report = report_of(command, f"judge {name} cube.npy --axis 1 --got out.npz --rules samebits")
+    assert report["verdict"] == "identical"
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        ("argmax x.npy --axis 1 --got last.npy", "valid"),
+        ("argmax x.npy --axis 1 --got last.npy --ties first", "wrong"),
+        ("argmax x.npy --axis 1 --got last.npy --ties last", "identical"),
+        ("argmax x.npy --axis 1 --got last.npy --rules torch", "wrong"),
+        ("mode x.npy --got large.npy", "valid"),
+        ("mode x.npy --got large.npy --ties smallest", "wrong"),
+        ("mode x.npy --got large.npy --got last.npy", "valid"),
+        ("mode x.npy --got large.npy last.npy --ties largest", "identical"),
+        ("mode x.npy --got large.npy none --ties largest", "identical"),
+        ("mode x.npy --got none --got last.npy --index first", "wrong"),
+        ("mode x.npy --got indices_only.npz", "valid"),
+        ("mode x.npy --got indices_first.npz", "wrong"),
+        ("mode x.npy --got indices_first.npz:values", "valid"),
+    ],
+)
+def test_judge_verdicts(command, line, verdict):
+    large, last = np.array([5, 7], np.float32), np.array([2, 3])
+    np.save("large.npy", large)
+    np.save("last.npy", last)
+    np.savez("indices_only.npz", indices=last)
+    np.savez("indices_first.npz", indices=[4, 4], values=large)
+    status = int(verdict == "wrong")
+    assert report_of(command, f"judge {line}", status)["verdict"] == verdict
+    assert command(f"judge {line}")[1].startswith(f"{line.split()[0]}: {verdict}")
+
+
+def test_judge_json_has_causes_and_counts(command):
+    np.save("lowest.npy", np.full((2, 10), -np.inf, np.float32))
+    np.save("got.npy", [10, 10])
+    report = report_of(command, "judge argmax lowest.npy --axis -1 --got got.npy", status=1)
+    assert report["causes"] == ["index_out_of_range"]
+    assert report["counts"]["wrong"] == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("", "COMMAND"),
+        ("frobnicate", "frobnicate"),
+        ("run moda x.npy", "moda"),
+        ("run mode", "INPUT"),
+        ("run mode x.npy cube.npy", "cube.npy"),
+        ("run mode x.npy --axis 7", "got 7"),
+        ("run mode x.npy --axis last", "last"),
+        ("run mode x.npy --axis 0,1", "axis"),
+        ("run max x.npy --axis 0,-2", "axis"),
+        ("run max x.npy --axis 99999999999999999999", "axis"),
+        ("run max x.npy --ties last", "--ties"),
+        ("run argmax x.npy --return-counts", "--return-counts"),
+        ("run mode x.npy --ties first", "first"),
+        ("run mode x.npy --keep", "--keep"),
+        ("run mode x.npy --device gpu", "gpu"),
+        ("run mode x.npy --device cuda:99 --json", "cuda:99"),
+        ("run mode absent.npy", "absent.npy"),
+        ("run mode complex.npy", "complex"),
+        ("run mode x.npy -o out.npy", "out.npy"),
+        ("run mode x.npy -o out.txt", "out.txt"),
+        ("run mode x.npy -o absent/out.npz", "absent/out.npz"),
+        ("judge mode x.npy", "--got"),
+        ("judge mode x.npy --got none", "neither"),
+        ("judge mode x.npy --got x.npy", "shape"),
+        ("judge mode x.npy --got x.npy --rules lax", "lax"),
+        ("judge mode x.npy --got stray.npz", "values, extra"),
+        ("judge max x.npy --got x.npy --index last", "--index"),
+        ("selftest --device opencl:99", "opencl:99"),
+        ("selftest --minutes nan", "--minutes"),
+        ("selftest --minutes -1", "--minutes"),
+        ("selftest --seed -1", "--seed"),
+    ],
+)
+def test_bad_usage_gets_one_line_that_names_it(command, line, named):
+    np.save("complex.npy", TIED * 1j)
+    np.savez("stray.npz", values=TIED[:, 0], extra=TIED)
+    files = sorted(os.listdir())
+    status, out, err = command(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert named in err
+    assert sorted(os.listdir()) == files
+
+
+def test_devices(command):
+    names = [device.name for device in sb.devices()]
+    assert [line.split()[0] for line in command("devices")[1].splitlines()] == names
+    assert [device["name"] for device in report_of(command, "devices")["devices"]] == names
+
+
+def test_demo_answers_the_founding_cases_on_every_device(command):
+    calls = report_of(command, "demo")["calls"]
+    for call in calls:
+        assert list(call["digests"]) == [device.name for device in sb.devices()][1:]
+        assert len(set(call["digests"].values())) == 1
+    row, batch, infinite, finite, ends = calls[:5]
+    assert row["results"] == {"values": "[[[-0.708]]]", "indices": "[[[33]]]"}
+    assert [each["verdict"] for each in row["reports"].values()] == ["identical", "valid", "wrong"]
+    assert "float16[3,2,100,100]" in batch["call"]
+    assert infinite["results"] == finite["results"] == {"indices": "[0, 0]"}
+    assert ends["results"] == {"first": "[2, 3]", "last": "[5, 6]"}
+    assert "[10, 10]: wrong, index_out_of_range" in command("demo")[1]
+
+
+@pytest.mark.parametrize("fault", ["other tie", "refusal"])
+def test_demo_fails_if_one_device_does(command, monkeypatch, fault):
+    argmax = sb.argmax
+
+    def faulty(x, axis, device):
+        if device.name != "cpu:portable":
+            return argmax(x, axis, device=device)
+        if fault == "refusal":
+            raise sb.DeviceError("it flushes subnormals")
+        return argmax(x, axis, ties="last")
+
+    monkeypatch.setattr(sb, "argmax", faulty)
+    status, out, _ = command("demo")
+    assert status == 1
+    assert out.count("DISAGREE") == 2
+
+
+def test_version():
+    assert subprocess.check_output([*COMMAND, "--version"], text=True).split() == [
+        "samebits",
+        sb.__version__,
+    ]
+
+
+def test_the_demo_needs_no_package_but_numpy():
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['ml_dtypes', 'torch', 'scipy']));"
+        "from samebits.cli import main; sys.exit(main())"
+    )
+    subprocess.run([sys.executable, "-c", program, "demo"], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("word", ["demo", "devices"])
+def test_a_closed_pipe_is_quiet(word):
+    reader, writer = os.pipe()
+    os.close(reader)
+    ended = subprocess.run([*COMMAND, word], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")
+
+
+def test_ctrl_c_is_quiet():
+    # A shell starts background jobs with this signal ignored, and children inherit that.
+    interruptible = ["env", "--default-signal=INT", *COMMAND]
+    with subprocess.Popen(
+        [*interruptible, "selftest", "--device", "cpu", "--minutes", "0.5"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        _, err = process.communicate()
+    assert (process.returncode, err) == (130, b"")
