@@ -1,0 +1,158 @@
+"""The benchmark's bookkeeping. No test here depends on how fast anything is."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+
+import samebits as sb
+from bench import contests, memory, report, targets, timing
+from bench.__main__ import PEERS_HELD_TO_AVX2
+from bench.peers import cpu_peers
+from samebits._cases import keywords, large_cases
+
+ROOT = Path(__file__).parents[2]
+CASES = {case.name: case for case in large_cases()}
+TINY = CASES["argmax float32[10] normal axis=None"]
+ROWS = CASES["mode float32[4096,1024] normal axis=-1"]
+MIB = 2**20
+
+
+def test_every_target_belongs_to_a_large_case():
+    assert set(targets.AVX512_TARGETS) <= set(CASES)
+    assert set(targets.GPU_TARGETS) <= {case.operation for case in CASES.values()}
+
+
+def test_avx2_has_two_thirds_of_a_target():
+    assert targets.cpu_target(ROWS, "cpu").ratio == 15
+    assert targets.cpu_target(ROWS, "cpu:avx2").ratio == pytest.approx(10)
+
+
+def test_the_memory_limit_counts_the_rows_in_flight():
+    assert targets.memory_limit(ROWS, (4096, 1024), 4, threads=2) == 16 * 2 * 1024
+    assert targets.memory_limit(ROWS, (1000,), 8, threads=2) == 24 * 1000
+    assert targets.memory_limit(TINY, (10,), 4, threads=2) is None
+
+
+@pytest.mark.parametrize("name", [n for n in CASES if n.startswith(("mode", "argmax"))])
+def test_peers_answer_the_same_question(name):
+    case = CASES[name]
+    (whole,) = (tensor.numpy() for tensor in case.inputs())
+    x = whole[(slice(40),) * whole.ndim].copy()
+    peers = cpu_peers(case.operation, [x], keywords(case))
+    assert len(peers) == 2
+    for peer, call in peers.items():
+        answer = (call().mode, None) if peer == "SciPy" else call()
+        sb.testing.assert_valid(case.operation, x, answer, **keywords(case))
+
+
+def test_torch_reads_the_memory_that_numpy_allocated():
+    x = np.zeros(8, ml_dtypes.bfloat16)
+    call = cpu_peers("argmax", [x], {"axis": 0})["torch"]
+    x[5] = 1
+    assert call() == 5
+
+
+def test_timing_takes_turns_after_a_rest_and_gives_medians(monkeypatch):
+    clock, events = [0.0], []
+
+    def takes(name, seconds):
+        def call():
+            disturbed = events.count("rest") in (3, 4)
+            clock[0] += seconds * (50 if disturbed else 1)
+            events.append(name)
+
+        return call
+
+    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(timing, "wait_until_idle", lambda: events.append("rest"))
+    medians = timing.median_seconds({"q": takes("q", 1e-3), "s": takes("s", 1)})
+    assert medians == pytest.approx({"q": 1e-3, "s": 1})
+    samples = "".join(events).split("rest")[1:]
+    assert [set(sample) for sample in samples] == [{"q"}, {"s"}] * timing.ROUNDS
+    assert len(samples[0]) > len(samples[1]) == 1
+
+
+def test_the_rest_lasts_as_long_as_threads_spin(monkeypatch):
+    clock = [0.0]
+    spinning = SimpleNamespace(
+        monotonic=lambda: clock[0],
+        process_time=lambda: min(clock[0], 0.2),
+        sleep=lambda seconds: clock.append(clock.pop() + seconds),
+    )
+    monkeypatch.setattr(timing, "time", spinning)
+    timing.wait_until_idle()
+    assert 0.2 < clock[0] < 0.3
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        (targets.Target(2), ("NumPy", "2.00", "met")),
+        (targets.Target(3), ("NumPy", "2.00", "**missed**")),
+        (targets.Target(3, against="torch"), ("torch", "4.00", "met")),
+        (None, ("NumPy", "2.00", "-")),
+    ],
+)
+def test_a_row_compares_with_the_right_peer(target, expected):
+    row = report.cells(contests.Result("case", 0.25, {"torch": 1.0, "NumPy": 0.5}, target))
+    assert (row["Compared with"], row["Ratio"], row["Result"]) == expected
+    assert row["Peers"] == "torch 1 s, NumPy 500 ms"
+
+
+def test_a_case_without_a_peer_still_has_its_time():
+    assert report.cells(contests.Result("case", 2e-6, {}, None))["Ours"] == "2 µs"
+
+
+def test_a_wrong_answer_is_not_timed(monkeypatch):
+    monkeypatch.setattr(sb, "argmax", sb.argmin)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    with pytest.raises(contests.WrongAnswer):
+        contests.on_cpu(TINY, "cpu", sb.get_num_threads())
+
+
+def test_the_gpu_contest_rehearsed_on_host_tensors(monkeypatch):
+    waits = []
+    monkeypatch.setattr(torch.cuda, "synchronize", waits.append)
+    monkeypatch.setattr(timing, "wait_until_idle", lambda: None)
+    result = contests.on_gpu(TINY, "cpu")
+    assert list(result.peer_seconds) == ["torch"]
+    assert len(waits) >= 2 * timing.ROUNDS
+
+
+def test_peak_memory_sees_freed_scratch_but_not_outputs_or_the_past():
+    def call():
+        output = np.ones(32 * MIB, np.uint8)
+        np.ones(64 * MIB, np.uint8)
+        return output
+
+    np.ones(256 * MIB, np.uint8)
+    assert memory.peak_beyond_outputs(call) == pytest.approx(64 * MIB, abs=6 * MIB)
+
+
+def test_the_variables_hold_numpy_below_avx512():
+    program = (
+        "from numpy.lib.introspect import opt_func_info as info;"
+        "print(*(each['current'] for each in info('argmax')['argmax'].values()))"
+    )
+    targets_in_use = subprocess.check_output(
+        [sys.executable, "-c", program], env={**os.environ, **PEERS_HELD_TO_AVX2}, text=True
+    )
+    assert "AVX512" not in targets_in_use
+    assert "X86_V4" not in targets_in_use
+
+
+def test_the_command_prints_a_row_for_each_chosen_case():
+    out = subprocess.check_output(
+        [sys.executable, "-m", "bench", "argmax", "[10]", "--threads", "1"], cwd=ROOT, text=True
+    )
+    (row,) = (line for line in out.splitlines() if line.startswith("| `"))
+    assert row.startswith(f"| `{TINY.name}` | 1 | ")
+    assert "| torch |" in row
+    assert f"numpy {np.__version__}" in out

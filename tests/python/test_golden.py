@@ -1,0 +1,97 @@
+"""The golden digests are the oracle's, and every device reproduces them."""
+
+import inspect
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+import samebits as sb
+from samebits import _core
+from samebits._cases import golden_cases, keywords, outputs_of
+from scripts.update_golden import GOLDEN, oracle_digest, read_digests, update
+
+
+def test_names_are_unique():
+    names = [case.name for case in _core.cases()]
+    assert len(set(names)) == len(names)
+
+
+def test_the_file_holds_the_oracles_digests_and_no_others():
+    expected = [f"{oracle_digest(case)} {case.name}" for case in golden_cases()]
+    assert GOLDEN.read_text().splitlines() == expected
+
+
+def test_the_library_embeds_the_file():
+    assert {case.name: case.golden for case in golden_cases()} == read_digests(GOLDEN)
+
+
+def test_every_device_reproduces_them_through_the_public_functions(device):
+    golden = read_digests(GOLDEN)
+    wrong = []
+    for case in golden_cases():
+        inputs = [tensor.numpy() for tensor in case.inputs()]
+        result = getattr(sb, case.operation)(*inputs, **keywords(case), device=device)
+        outputs = [sb.to_device(output, "cpu") for output in outputs_of(result)]
+        if _core.digest_of(outputs) != golden[case.name]:
+            wrong.append(case.name)
+    assert wrong == []
+
+
+def test_every_public_operation_has_cases():
+    operations = {
+        name
+        for name, function in inspect.getmembers(sb, inspect.isfunction)
+        if "device" in inspect.signature(function).parameters
+    }
+    assert {case.operation for case in golden_cases()} == operations - {"to_device"}
+
+
+@pytest.fixture
+def two_cases(tmp_path):
+    """A file that holds the digests of two cases, and those cases."""
+    path, cases = tmp_path / "golden.txt", golden_cases()[:2]
+    path.touch()
+    assert update(path, cases, replace=False) == []
+    return path, cases
+
+
+def test_updating_adds_lines(two_cases):
+    path, _ = two_cases
+    assert update(path, golden_cases()[:3], replace=False) == []
+    assert path.read_text().splitlines() == GOLDEN.read_text().splitlines()[:3]
+
+
+def test_updating_changes_a_line_only_when_told_to(two_cases):
+    path, cases = two_cases
+    right = path.read_text()
+    path.write_text("0" * 32 + right[32:])
+    (objection,) = update(path, cases, replace=False)
+    assert f"{cases[0].name} would be changed" in objection
+    assert path.read_text() != right
+    assert update(path, cases, replace=True) == []
+    assert path.read_text() == right
+
+
+def test_updating_drops_a_line_only_when_told_to(two_cases):
+    path, cases = two_cases
+    (objection,) = update(path, cases[:1], replace=False)
+    assert f"{cases[1].name} would be dropped" in objection
+    assert len(read_digests(path)) == 2
+    assert update(path, cases[:1], replace=True) == []
+    assert list(read_digests(path)) == [cases[0].name]
+
+
+def test_updating_refuses_a_reference_that_disagrees_with_the_oracle(tmp_path):
+    path = shutil.copy(GOLDEN, tmp_path / "golden.txt")
+    faulty = SimpleNamespace(
+        name="faulty",
+        operation="argmax",
+        arguments={},
+        inputs=lambda: [sb.to_device([1, 2], "cpu")],
+        run=lambda inputs, device: [sb.argmin(*inputs)],
+    )
+    assert update(path, [faulty], replace=True) == [
+        "cpu:reference and the oracle disagree on faulty"
+    ]
+    assert path.read_text() == GOLDEN.read_text()
