@@ -1,0 +1,10 @@
+add_executable(check_golden cpp/check_golden.cpp)
+target_link_libraries(check_golden PRIVATE samebits samebits_internal)
+
+if(SAMEBITS_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB unit_tests CONFIGURE_DEPENDS cpp/*_test.cpp)
+  add_executable(unit_tests ${unit_tests})
+  target_link_libraries(unit_tests PRIVATE samebits samebits_internal GTest::gmock GTest::gtest_main)
+  add_test(NAME unit_tests COMMAND unit_tests)
+endif()

@@ -25,7 +25,7 @@ inline constexpr int kVerdictCount = 5;
 /// Whose documented promises bind the result.
 enum class Rules : std::uint8_t { any, torch, numpy, onnx, samebits };
 
-/// A known kind of fault. Of two that explain equally much, the earlier is the more specific.
+/// A known kind of fault.
 enum class Cause : std::uint8_t {
   index_overflow,
   index_offset,

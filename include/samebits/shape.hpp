@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
-#include <string>
+#include <iterator>
 
 #include "samebits/error.hpp"
 
@@ -13,14 +13,19 @@ namespace samebits {
 
 inline constexpr int kMaxRank = 32;
 
+namespace detail {
+[[noreturn]] void refuse_rank(std::int64_t rank);
+}
+
 /// One item per axis. It never allocates, which keeps calls on small tensors cheap.
 template <class T>
 class PerAxis {
  public:
   PerAxis() {}  // NOLINT(modernize-use-equals-default): "= default" would zero all of items_.
   PerAxis(std::initializer_list<T> items) : PerAxis(items.begin(), items.end()) {}
-  template <std::input_iterator Iterator>
+  template <std::forward_iterator Iterator>
   PerAxis(Iterator first, Iterator last) {
+    require_rank(std::distance(first, last));
     for (; first != last; ++first) push_back(static_cast<T>(*first));
   }
   PerAxis(const PerAxis& other) { *this = other; }
@@ -32,12 +37,9 @@ class PerAxis {
   }
 
   void push_back(const T& item) {
-    if (size_ == kMaxRank) {
-      throw ValueError("expected at most " + std::to_string(kMaxRank) + " axes, got more");
-    }
+    require_rank(size_ + 1);
     items_[size_++] = item;
   }
-  void pop_back() { --size_; }
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -55,6 +57,10 @@ class PerAxis {
   }
 
  private:
+  static void require_rank(std::int64_t rank) {
+    if (rank > kMaxRank) detail::refuse_rank(rank);
+  }
+
   int size_ = 0;
   std::array<T, kMaxRank> items_;
 };

@@ -15,6 +15,7 @@ void bind_cases(nb::module_& module) {
       .def_prop_ro("name", &Case::name)
       .def_ro("operation", &Case::operation)
       .def_ro("arguments", &Case::arguments)
+      .def_prop_ro("small", [](const Case& of) { return of.size == cases::Size::small; })
       .def_prop_ro("large", [](const Case& of) { return of.size == cases::Size::large; })
       .def_prop_ro("golden", cases::golden_digest)
       .def("inputs", cases::make_inputs, "seed"_a = 0, released)

@@ -4,6 +4,10 @@
 
 namespace samebits {
 
+void detail::refuse_rank(std::int64_t rank) {
+  throw ValueError(concat("expected at most ", kMaxRank, " axes, got ", rank));
+}
+
 std::int64_t element_count(const Shape& shape) {
   // Empty axes are left out of the product so that every partial product is known to fit too.
   std::int64_t count = 1;

@@ -55,18 +55,6 @@ HWY_INLINE std::uint64_t bits_of(D d, hn::Mask<D> mask) {
   return bits;
 }
 
-/// Asks for the kCount elements that a forward scan reaches a little later. They need not exist.
-template <std::int64_t kCount, class T>
-HWY_INLINE void prefetch_ahead(const T* elements) {
-  constexpr std::uintptr_t kDistance = 4096;
-  for (std::uintptr_t line = 0; line < kCount * sizeof(T); line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array.
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(elements) +
-                                                     kDistance + line),
-                       0, 1);
-  }
-}
-
 }  // namespace samebits::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -22,6 +22,9 @@ using Size = std::size_t;
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
   X(kPointerDevice, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)             \
+  X(kLaunchEnd, CU_LAUNCH_PARAM_END_AS_INT, 0)                          \
+  X(kLaunchBlock, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1)             \
+  X(kLaunchBlockSize, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)            \
   X(kEventWithoutTiming, CU_EVENT_DISABLE_TIMING, 2)
 
 #define SAMEBITS_CUDA_FUNCTIONS(X)                                                             \

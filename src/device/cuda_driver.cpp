@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -135,12 +136,16 @@ class CudaDriver final : public Driver {
 
   void launch(void* kernel, std::int64_t groups, std::span<const std::byte> params,
               std::span<const void* const> buffers) override {
-    std::vector<void*> arguments = {const_cast<std::byte*>(params.data())};
-    for (const void* const& buffer : buffers)
-      arguments.push_back(const_cast<const void**>(&buffer));
+    // One block with its size. A list of pointers has none, so a mismatch would be read unnoticed.
+    std::vector<std::byte> block(params.size() + buffers.size_bytes());
+    std::ranges::copy(std::as_bytes(buffers), std::ranges::copy(params, block.begin()).out);
+    Size size = block.size();
+    const auto key = [](std::uintptr_t number) { return std::bit_cast<void*>(number); };
+    std::array<void*, 5> extra = {key(kLaunchBlock), block.data(), key(kLaunchBlockSize), &size,
+                                  key(kLaunchEnd)};
     const CurrentContext current(context_);
     check(api().cuLaunchKernel(kernel, static_cast<unsigned>(groups), 1, 1, kGroupSize, 1, 1, 0,
-                               our_stream(), arguments.data(), nullptr),
+                               our_stream(), nullptr, extra.data()),
           "launching a kernel");
   }
 

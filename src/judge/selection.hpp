@@ -22,6 +22,9 @@ class Selection {
   [[nodiscard]] const View& input() const { return input_; }
   [[nodiscard]] const Rows& rows() const { return rows_; }
   [[nodiscard]] AxisSet axes() const { return axes_; }
+  [[nodiscard]] Shape result_shape(bool keepdims) const {
+    return reduced_shape(input_.shape(), axes_, keepdims);
+  }
 
   /// The bits of an element. `index` must be in range.
   [[nodiscard]] std::uint64_t element(std::int64_t row, std::int64_t index) const;

@@ -44,19 +44,12 @@ void check_options(Form form, const JudgeOptions& options) {
   }
 }
 
-Shape without_ones(const Shape& shape) {
-  Shape rest;
-  for (const std::int64_t size : shape) {
-    if (size != 1) rest.push_back(size);
-  }
-  return rest;
-}
-
 /// The outputs under judgement, packed on the host, and read as answers.
 class Outputs {
  public:
-  Outputs(Form form, const std::vector<std::optional<View>>& given, DType dtype,
-          const Shape& shape) {
+  Outputs(Form form, const std::vector<std::optional<View>>& given, const Selection& selection) {
+    const DType dtype = selection.input().dtype();
+    const Shape shape = selection.result_shape(false);
     const auto take = [&](std::size_t slot, const char* name,
                           bool integer) -> std::optional<Tensor> {
       if (slot >= given.size() || !given[slot]) return std::nullopt;
@@ -66,7 +59,8 @@ class Outputs {
                                integer ? "an integer type" : concat("the input's type, ", dtype),
                                ", got ", output.dtype()));
       }
-      if (without_ones(output.shape()) != without_ones(shape)) {
+      const bool lone = output.size() == 1 && selection.rows().count == 1;
+      if (!lone && output.shape() != shape && output.shape() != selection.result_shape(true)) {
         throw ValueError(concat("expected ", name, " of shape ", shape,
                                 " for this input and axis, got ", output.shape()));
       }
@@ -84,7 +78,7 @@ class Outputs {
       last_indices_ = take(1, "indices", true);
     }
     if (!values_ && !indices_ && !last_indices_)
-      throw ValueError("expected values or indices to judge, got neither");
+      throw ValueError("expected an output with values or indices, got neither");
   }
 
   /// One answer, or two where there are first and last indices.
@@ -178,8 +172,7 @@ std::optional<Report> judge_selection(std::string_view operation, const std::vec
   const bool is_mode = op->form == Form::mode;
   const Selection selection(op->kind, inputs[0], options.axis.value_or(is_mode ? Axes(-1) : Axes()),
                             options.mode_ties.value_or(ModeTies::smallest));
-  const Shape shape = reduced_shape(inputs[0].shape(), selection.axes(), false);
-  const Outputs given(op->form, outputs, inputs[0].dtype(), shape);
+  const Outputs given(op->form, outputs, selection);
   const Occurrence occurrence =
       is_mode ? options.index.value_or(Occurrence::last) : options.ties.value_or(Occurrence::first);
   // PyTorch, NumPy and ONNX all promise the first extreme, and none promises a tie of mode.
@@ -189,7 +182,7 @@ std::optional<Report> judge_selection(std::string_view operation, const std::vec
                       options.mode_ties};
 
   Report report{.operation = std::string(operation), .rules = options.rules};
-  Scoreboard scoreboard(report, shape);
+  Scoreboard scoreboard(report, selection.result_shape(false));
   Casebook casebook(selection);
   std::vector<Answer> answers;
   for (std::int64_t row = 0; row < selection.rows().count; ++row) {

@@ -23,15 +23,16 @@ std::vector<Cause> Casebook::causes() const {
                ? static_cast<double>(flaws_.at(flaw)) / static_cast<double>(failures_)
                : 0;
   };
+  // Of two that explain as much, a mechanism goes before the symptom that it produces.
   std::vector<std::pair<Cause, double>> shares = {
       {Cause::index_overflow, index_overflow(*this)},
       {Cause::index_offset, index_offset(*this)},
-      {Cause::index_out_of_range, share_with(Flaw::out_of_range)},
-      {Cause::index_value_mismatch, share_with(Flaw::mismatch)},
-      {Cause::tie_rule, share_with(Flaw::broken_tie)},
       {Cause::nan_dropped, nan_dropped(*this)},
       {Cause::flush_to_zero, flush_to_zero(*this)},
       {Cause::start_value, start_value(*this)},
+      {Cause::index_out_of_range, share_with(Flaw::out_of_range)},
+      {Cause::index_value_mismatch, share_with(Flaw::mismatch)},
+      {Cause::tie_rule, share_with(Flaw::broken_tie)},
       {Cause::tail_skipped, tail_skipped(*this)},
   };
   std::stable_sort(shares.begin(), shares.end(),

@@ -51,13 +51,52 @@ std::int64_t find_key(const void* elements, std::int64_t count, const KeyCodec& 
                                     : find_last(keys_at, elements, count, wanted);
 }
 
+/// The largest key in each lane, without forming every key. Whichever way the order runs, the best
+/// floating element has the largest bits as a signed integer, or the largest or smallest as an
+/// unsigned one.
+template <class Reader, class D>
+class LaneMaxima {
+ public:
+  using V = hn::Vec<D>;
+
+  HWY_INLINE LaneMaxima(const VectorKeys<Reader, D>& keys, V bits)
+      : keys_(keys),
+        top_(Reader::kFloating ? bits : keys.of(bits)),
+        high_(hn::BitCast(Unsigned(), bits)),
+        low_(high_) {}
+
+  HWY_INLINE void add(V bits) {
+    if constexpr (Reader::kFloating) {
+      top_ = hn::Max(top_, bits);
+      high_ = hn::Max(high_, hn::BitCast(Unsigned(), bits));
+      low_ = hn::Min(low_, hn::BitCast(Unsigned(), bits));
+    } else {
+      top_ = hn::Max(top_, keys_.of(bits));
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE V keys() const {
+    if constexpr (!Reader::kFloating) return top_;
+    return hn::Max(keys_.of(top_),
+                   hn::Max(keys_.of(hn::BitCast(D(), high_)), keys_.of(hn::BitCast(D(), low_))));
+  }
+
+ private:
+  using Unsigned = hn::RebindToUnsigned<D>;
+
+  const VectorKeys<Reader, D>& keys_;
+  V top_;
+  hn::Vec<Unsigned> high_;
+  hn::Vec<Unsigned> low_;
+};
+
 /// Keeps only the largest key of each block, then looks through the winning block again.
 template <class Reader, class D = Full<Reader>>
 Extreme extreme_of_run(const void* elements, std::int64_t count, const KeyCodec& codec,
                        WantedEnds wanted) {
   using Key = typename Reader::Key;
   constexpr std::int64_t kWidth = kLanes<D>;
-  constexpr std::int64_t kBlock = 16 * kWidth;
+  constexpr std::int64_t kBlock = 32 * kWidth;
   if (count < kWidth) {
     if constexpr (kCanHalve<D>)
       return extreme_of_run<Reader, hn::Half<D>>(elements, count, codec, wanted);
@@ -69,20 +108,11 @@ Extreme extreme_of_run(const void* elements, std::int64_t count, const KeyCodec&
   std::int64_t first_block = 0;
   std::int64_t last_block = 0;
   for (std::int64_t block = 0; block < count; block += kBlock) {
-    auto even = keys_at(elements, std::min(block + kBlock, count) - kWidth);
-    auto odd = even;
-    if (block + kBlock <= count) {
-#pragma GCC unroll 8
-      for (std::int64_t i = 0; i < kBlock; i += 2 * kWidth) {
-        prefetch_ahead<2 * kWidth>(static_cast<const Key*>(elements) + block + i);
-        even = hn::Max(even, keys_at(elements, block + i));
-        odd = hn::Max(odd, keys_at(elements, block + i + kWidth));
-      }
-    } else {
-      for (std::int64_t i = block; i + kWidth < count; i += kWidth)
-        odd = hn::Max(odd, keys_at(elements, i));
-    }
-    const Key largest = largest_lane(d, hn::Max(even, odd));
+    const std::int64_t end = std::min(block + kBlock, count);
+    LaneMaxima<Reader, D> maxima(keys_at, load(d, elements, end - kWidth));
+#pragma GCC unroll 4
+    for (std::int64_t i = block; i + kWidth < end; i += kWidth) maxima.add(load(d, elements, i));
+    const Key largest = largest_lane(d, maxima.keys());
     first_block = largest > best ? block : first_block;
     last_block = largest >= best ? block : last_block;
     best = std::max(best, largest);

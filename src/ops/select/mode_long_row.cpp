@@ -4,16 +4,20 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 #include <vector>
 
 #include "core/arithmetic.hpp"
 #include "cpu/tiling.hpp"
+#include "ops/select/contenders.hpp"
 #include "ops/select/mode_finder.hpp"
 
 namespace samebits {
 namespace {
 
 constexpr std::int64_t kChunk = 1 << 15;
+/// Keeps each thread's buffers small beside its share of the row.
+constexpr std::int64_t kChunksPerThread = 4;
 constexpr std::uint64_t kCountableKeys = 1 << 16;
 
 template <class Key>
@@ -25,7 +29,8 @@ class LongRow {
         along_(task.rows.reduced.back()),
         start_(task.x.bytes() + offset_at(task.rows.kept, row) * task.codec.bytes),
         chunks_(ceil_div(along_.size, kChunk)),
-        threads_(static_cast<int>(std::min<std::int64_t>(threads, chunks_))),
+        threads_(
+            static_cast<int>(std::min<std::int64_t>(threads, ceil_div(chunks_, kChunksPerThread)))),
         gathered_(threads_, kChunk * task.codec.bytes),
         buffers_(threads_) {}
 
@@ -79,7 +84,8 @@ class LongRow {
   /// About 16 keys a bucket, from scattered places so that periodic data does not fool it.
   std::vector<Key> sorted_sample() {
     constexpr std::int64_t kMostBuckets = 1024;
-    const std::int64_t count = 16 * std::min(std::int64_t{1} << ceil_log2(chunks_), kMostBuckets);
+    const std::int64_t count =
+        16 * std::min(std::int64_t{1} << (ceil_log2(chunks_) - 1), kMostBuckets);
     const std::int64_t gap = along_.size / count;
     std::vector<Key> sample(count);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -153,21 +159,17 @@ class LongRow {
     });
 
     std::vector<Tally> best(threads_);
-    parallel_for(buckets, threads_, [&](std::int64_t bucket, int worker) {
-      const auto bounds_in = [&](std::int64_t chunk) {
-        return &ends[chunk * (buckets + 1) + bucket];
-      };
-      std::int64_t count = 0;
-      for (std::int64_t chunk = 0; chunk < chunks_; ++chunk)
-        count += bounds_in(chunk)[1] - bounds_in(chunk)[0];
-      if (count == 0 || count < best[worker].count) return;
-      KeyBuffers<Key>& buffer = buffers_[worker];
-      buffer.reserve(count);
-      Key* next = buffer.keys();
+    parallel_for(buckets, threads_, [&](std::int64_t turn, int worker) {
+      // A worker meets its buckets in the order of the tie rule, so only a higher count can win.
+      const std::int64_t bucket = task_.ties == ModeTies::smallest ? turn : buckets - 1 - turn;
+      std::vector<std::span<const Key>> pieces(chunks_);
       for (std::int64_t chunk = 0; chunk < chunks_; ++chunk) {
-        const Key* first = &keys[chunk * kChunk];
-        next = std::copy(first + bounds_in(chunk)[0], first + bounds_in(chunk)[1], next);
+        const std::int32_t* bounds = &ends[chunk * (buckets + 1) + bucket];
+        pieces[chunk] = {&keys[chunk * kChunk] + bounds[0], &keys[chunk * kChunk] + bounds[1]};
       }
+      KeyBuffers<Key>& buffer = buffers_[worker];
+      const std::int64_t count = collect_contenders<Key>(pieces, best[worker].count + 1, buffer);
+      if (count == 0) return;
       const KeyRange range{bucket == 0 ? std::numeric_limits<Key>::min() : pivots[bucket - 1] + 1,
                            pivots[bucket]};
       best[worker].merge(finder_.mode_of(buffer.keys(), buffer.spare(), count, range), task_.ties);

@@ -19,8 +19,11 @@ class VectorKeys {
         limit_(hn::Set(D(), static_cast<Key>(codec.limit))) {}
 
   HWY_INLINE V operator()(const void* array, std::int64_t index) const {
+    return of(load(D(), array, index));
+  }
+
+  [[nodiscard]] HWY_INLINE V of(V bits) const {
     const D d;
-    V bits = load(d, array, index);
     if constexpr (Reader::kFloating) {
       const V largest = hn::Set(d, hwy::LimitsMax<Key>());
       const V magnitude = hn::And(bits, largest);

@@ -11,18 +11,6 @@ void sort(Key* keys, Key* /*spare*/, std::int64_t count, KeyRange /*range*/) {
   std::sort(keys, keys + count);
 }
 
-template <class Key>
-std::int64_t partition(const Key* from, Key* to, std::int64_t count, Key pivot) {
-  // Both free ends are written and one is kept, as a branch here would be a coin toss.
-  std::int64_t left = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    to[left] = from[i];
-    to[count - 1 - (i - left)] = from[i];
-    left += from[i] <= pivot ? 1 : 0;
-  }
-  return left;
-}
-
 }  // namespace
 
 template <>
@@ -33,12 +21,12 @@ LoadKeys key_loader<Isa::portable>(const KeyCodec& codec) {
 
 template <>
 SortKernels<std::int32_t> sort_kernels<Isa::portable>() {
-  return {sort, partition};
+  return {sort, portable::partition};
 }
 
 template <>
 SortKernels<std::int64_t> sort_kernels<Isa::portable>() {
-  return {sort, partition};
+  return {sort, portable::partition};
 }
 
 }  // namespace samebits

@@ -37,39 +37,48 @@ KeyRange load_keys(const void* elements, std::int64_t count, const KeyCodec& cod
   return {smallest_lane(d, low), largest_lane(d, high)};
 }
 
+/// The keys that are not `large`, in their order, and then the others.
+template <class D>
+HWY_INLINE hn::Vec<D> small_first([[maybe_unused]] D d, hn::Vec<D> keys, hn::Mask<D> large) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (sizeof(hn::TFromD<D>) == 4) {
+    // The merging form: AMD makes the zeroing one wait for its destination, and the storing one
+    // crawl.
+    const hn::Vec<D> larges{_mm512_mask_compress_epi32(keys.raw, large.raw, keys.raw)};
+    return {_mm512_mask_compress_epi32(hn::Reverse(d, larges).raw, hn::Not(large).raw, keys.raw)};
+  } else
+#endif
+  {
+    static_assert(hn::CompressIsPartition<hn::TFromD<D>>::value);
+    return hn::CompressNot(keys, large);
+  }
+}
+
+/// Stores each vector, split in a register, at both free ends of `to`. What does not belong there
+/// is overwritten later.
 template <class Key>
 std::int64_t partition(const Key* from, Key* to, std::int64_t count, Key pivot) {
   using D = hn::ScalableTag<Key>;
+  if (count < 2 * kLanes<D>) return portable::partition(from, to, count, pivot);
   const D d;
-  Key* left = to;
-  Key* right = to + count;
-  // The odd keys go first, so that the gap between the ends is always whole vectors, and a whole
-  // vector may be stored at either end.
-  std::int64_t i = 0;
-  for (; i < count % kLanes<D>; ++i) {
-    const std::int64_t small = from[i] <= pivot ? 1 : 0;
-    *left = from[i];
-    right[-1] = from[i];
-    left += small;
-    right -= 1 - small;
-  }
   const auto pivots = hn::Set(d, pivot);
-  for (; i < count; i += kLanes<D>) {
-    const auto keys = hn::LoadU(d, from + i);
-    const auto large = hn::Gt(keys, pivots);
+  // The odd keys go first, so that the last vector fills the gap exactly.
+  std::int64_t done = count % kLanes<D>;
+  auto keys = hn::LoadU(d, from);
+  auto large = hn::And(hn::Gt(keys, pivots), hn::FirstN(d, done));
+  Key* left = to;
+  Key* right = to + count - kLanes<D>;
+  for (std::int64_t taken = done;; taken = kLanes<D>, done += kLanes<D>) {
+    const auto split = small_first(d, keys, large);
     const auto larges = static_cast<std::int64_t>(hn::CountTrue(d, large));
-    // Compressing into a register and storing is far faster on AMD than the compressing store.
-    const auto small_first = hn::CompressNot(keys, large);
-    hn::StoreU(small_first, d, left);
-    if constexpr (hn::CompressIsPartition<Key>::value) {
-      hn::StoreU(small_first, d, right - kLanes<D>);
-    } else {
-      hn::BlendedStore(hn::Compress(keys, large), hn::FirstN(d, larges), d, right - larges);
-    }
-    left += kLanes<D> - larges;
+    hn::StoreU(split, d, left);
+    hn::StoreU(split, d, right);
+    left += taken - larges;
     right -= larges;
+    if (done == count) return left - to;
+    keys = hn::LoadU(d, from + done);
+    large = hn::Gt(keys, pivots);
   }
-  return left - to;
 }
 
 template <class Key>
