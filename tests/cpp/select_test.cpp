@@ -81,7 +81,7 @@ TEST(SelectErrors, NameTheOperationAndTheArgument) {
   EXPECT_THAT(
       [&] { argmin(x, {.axis = 1}); },
       ThrowsMessage<IndexError>("argmin: axis must be from -1 to 0 for an input of rank 1, got 1"));
-  EXPECT_THROW(max(x, {.axis = {0, -1}}), ValueError);
+  EXPECT_THROW(samebits::max(x, {.axis = {0, -1}}), ValueError);
   EXPECT_THROW(mode(View(x.data(), {2, 0})), ValueError);
   EXPECT_THROW(mode(std::vector<std::complex<float>>(2)), TypeError);
   EXPECT_THAT([&] { mode(x, {.device = "opencl:99"}); },
