@@ -10,7 +10,8 @@ target_compile_features(samebits_internal INTERFACE cxx_std_20)
 target_include_directories(samebits_internal INTERFACE ${root}/include ${root}/src)
 # These follow the user's CXXFLAGS on the command line, and so overrule them.
 target_compile_options(samebits_internal INTERFACE
-  -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
+  -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -Wall -Wextra $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
 
 set(isas "")
 if(SAMEBITS_HIGHWAY)

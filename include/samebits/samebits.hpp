@@ -1,5 +1,6 @@
 #pragma once
 
+#include "samebits/accumulator.hpp"
 #include "samebits/device.hpp"
 #include "samebits/dtype.hpp"
 #include "samebits/error.hpp"
@@ -7,5 +8,6 @@
 #include "samebits/select.hpp"
 #include "samebits/shape.hpp"
 #include "samebits/streams.hpp"
+#include "samebits/sum.hpp"
 #include "samebits/tensor.hpp"
 #include "samebits/threads.hpp"

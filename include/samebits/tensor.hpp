@@ -72,21 +72,38 @@ class View {
   std::int64_t size_;
 };
 
+/// A view that may be written through.
+class MutableView : public View {
+ public:
+  template <Element T>
+  MutableView(T* data, const Shape& shape) : View(data, shape) {}
+
+  template <Element T>
+  MutableView(T* data, const Shape& shape, const Strides& strides) : View(data, shape, strides) {}
+
+  template <Element T>
+  MutableView(std::vector<T>& elements) : View(elements) {}
+
+  /// The caller vouches that the memory is writable.
+  explicit MutableView(const View& view) : View(view) {}
+
+  template <Element T>
+  [[nodiscard]] T* mutable_data() const {
+    return const_cast<T*>(data<T>());
+  }
+  [[nodiscard]] std::byte* mutable_bytes() const { return const_cast<std::byte*>(bytes()); }
+};
+
 /// A view that keeps its memory alive. Copies share the memory.
-class Tensor : public View {
+class Tensor : public MutableView {
  public:
   /// Uninitialised elements in C order.
   Tensor(DType dtype, const Shape& shape, Device device = {});
 
   /// Existing memory, which `owner` keeps alive.
   Tensor(const View& view, std::shared_ptr<const void> owner)
-      : View(view), owner_(std::move(owner)) {}
+      : MutableView(view), owner_(std::move(owner)) {}
 
-  template <Element T>
-  [[nodiscard]] T* mutable_data() {
-    return const_cast<T*>(data<T>());
-  }
-  [[nodiscard]] std::byte* mutable_bytes() { return const_cast<std::byte*>(bytes()); }
   [[nodiscard]] const std::shared_ptr<const void>& owner() const { return owner_; }
 
  private:

@@ -39,6 +39,17 @@ std::string_view read_word(std::string_view name, nb::handle value) {
   return word;
 }
 
+double read_real(std::string_view name, nb::handle value) {
+  double number = 0;
+  if (!nb::try_cast(value, number))
+    throw TypeError(concat(name, " must be a real number, got ", shown(value)));
+  return number;
+}
+
+std::int64_t read_one_axis(nb::handle axis) {
+  return integer_of<IndexError>("axis", axis, "one integer");
+}
+
 std::optional<std::int64_t> read_axis(nb::handle axis) {
   if (axis.is_none()) return std::nullopt;
   return integer_of<IndexError>("axis", axis, "one integer or None");
@@ -54,6 +65,11 @@ Axes read_axes(nb::handle axis) {
   for (const nb::handle item : axis)
     list.push_back(integer_of<IndexError>("axis", item, kExpected));
   return Axes(list);
+}
+
+std::optional<DType> read_dtype(nb::handle name) {
+  if (name.is_none()) return std::nullopt;
+  return parse_dtype(read_word("dtype", name));
 }
 
 std::optional<Device> read_device(nb::handle device) {

@@ -21,6 +21,7 @@ using namespace nb::literals;
 
 void bind_tensor(nb::module_& module);
 void bind_select(nb::module_& module);
+void bind_sum(nb::module_& module);
 void bind_judge(nb::module_& module);
 void bind_cases(nb::module_& module);
 
@@ -28,8 +29,11 @@ void bind_cases(nb::module_& module);
 std::int64_t read_integer(std::string_view name, nb::handle value);
 bool read_flag(std::string_view name, nb::handle value);
 std::string_view read_word(std::string_view name, nb::handle value);
+double read_real(std::string_view name, nb::handle value);
+std::int64_t read_one_axis(nb::handle axis);
 std::optional<std::int64_t> read_axis(nb::handle axis);
 Axes read_axes(nb::handle axis);
+std::optional<DType> read_dtype(nb::handle name);
 std::optional<Device> read_device(nb::handle device);
 
 nb::tuple to_tuple(const Shape& shape);

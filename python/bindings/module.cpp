@@ -58,11 +58,12 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate_error);
   nb::exception<samebits::DeviceError>(module, "DeviceError", PyExc_RuntimeError).attr("__doc__") =
       "A device that is unknown, absent or unfit, or whose driver failed.";
-  module.attr("__version__") = SAMEBITS_VERSION;
+  module.def("version", [] { return std::string_view(SAMEBITS_VERSION); });
   bind_devices(module);
   bind_threads(module);
   bind_tensor(module);
   bind_select(module);
+  bind_sum(module);
   bind_judge(module);
   bind_cases(module);
 }

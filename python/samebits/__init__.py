@@ -1,11 +1,11 @@
 """Tensor operations with the same bits on every device, and a judge for other people's results."""
 
-from samebits import _nvrtc, testing
+from samebits import _core, _nvrtc, testing
+from samebits._accumulator import Accumulator
 from samebits._core import (
     Device,
     DeviceError,
     Tensor,
-    __version__,
     devices,
     get_num_threads,
     set_num_threads,
@@ -24,11 +24,14 @@ from samebits._select import (
     min,
     mode,
 )
+from samebits._sums import cumsum, index_add, mean, norm, std, sum, var, vecdot
 from samebits._tensors import digest, to_device
 
+__version__ = _core.version()
 _nvrtc.register_pip_directories()
 
 __all__ = [
+    "Accumulator",
     "Device",
     "DeviceError",
     "Finding",
@@ -42,15 +45,23 @@ __all__ = [
     "argmax_first_last",
     "argmin",
     "argmin_first_last",
+    "cumsum",
     "devices",
     "digest",
     "get_num_threads",
+    "index_add",
     "judge",
     "load",
     "max",
+    "mean",
     "min",
     "mode",
+    "norm",
     "set_num_threads",
+    "std",
+    "sum",
     "testing",
     "to_device",
+    "var",
+    "vecdot",
 ]

@@ -1,13 +1,15 @@
 """Reads any kind of array in place, and turns results back into that kind."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from samebits import _core
 from samebits._core import Device, DeviceError, Tensor
+from samebits._dtypes import numpy_dtype
 
 Array: TypeAlias = Any
 """A NumPy, PyTorch, DLPack or CUDA-interface array, a `Tensor`, a list or a scalar."""
@@ -15,6 +17,7 @@ Array: TypeAlias = Any
 DeviceLike: TypeAlias = str | Device | None
 Restore: TypeAlias = Callable[[Tensor], Array]
 
+_UNTYPED = (bool, int, float, complex, list, tuple)
 _HOST_DLPACK_DEVICES = (1, 3)  # Plain and pinned.
 _CUDA_DLPACK_DEVICES = (2, 13)  # Plain and managed.
 _OUR_STREAM = 1  # CUDA's legacy default stream.
@@ -48,11 +51,67 @@ def observe(operation: str, x: Array) -> Tensor:
     """The elements of any tensor: with a gradient too, or on a device we cannot compute on."""
     if _is_torch(x):
         x = x.detach() if x.is_meta else x.detach().cpu()
-    elif hasattr(x, "__dlpack_device__") and not isinstance(x, Tensor | np.ndarray):
-        if x.__dlpack_device__()[0] not in _HOST_DLPACK_DEVICES:
-            # CuPy and JAX each have a way of their own that every version offers.
-            x = x.get() if hasattr(x, "get") else np.asarray(x)
+    elif _is_foreign_device_array(x):
+        # CuPy and JAX each have a way of their own that every version offers.
+        x = x.get() if hasattr(x, "get") else np.asarray(x)
     return adopt(operation, x)[0]
+
+
+def adopt_all(operation: str, *inputs: Array) -> tuple[list[Tensor], Restore]:
+    """As `adopt`. Results take the kind of the first input that is an array."""
+    adopted = [adopt(operation, x) for x in inputs]
+    first = next((i for i, x in enumerate(inputs) if type(x) not in _UNTYPED), 0)
+    return [tensor for tensor, _ in adopted], adopted[first][1]
+
+
+def typed_like(operation: str, values: Array, dtype_name: str) -> Array:
+    """Python numbers have no type of their own, so they take this one. Arrays stay as they are."""
+    if type(values) not in _UNTYPED:
+        return values
+    dtype = numpy_dtype(dtype_name)
+    with suppress(OverflowError, TypeError, ValueError):
+        typed = np.array(values, dtype)
+        if dtype.kind not in "biu" or np.array_equal(
+            typed.astype(object), np.array(values, object)
+        ):
+            return typed
+    raise ValueError(f"{operation}: the values are not a regular array of {dtype_name}")
+
+
+@contextmanager
+def writing_to(operation: str, out: Array) -> Iterator[Tensor]:
+    """A tensor on the very memory of `out`, for the body to write."""
+    if obstacle := _obstacle_to_writing(out):
+        raise ValueError(f"{operation}: out {obstacle}")
+    tensor, restore = adopt(operation, out)
+    yield tensor
+    if _is_torch(out):
+        sys.modules["torch"].autograd.graph.increment_version(out)
+    if tensor.device.startswith("cuda"):
+        restore(tensor)  # Its owner's stream then waits for our writes.
+
+
+def _obstacle_to_writing(out: Array) -> str | None:
+    if isinstance(out, np.ndarray):
+        if not out.flags.writeable:
+            return "is read-only"
+        return "must be aligned and in native byte order" if _needs_copy(out) else None
+    if _is_torch(out):
+        return "is a lazy conjugate or negative view" if out.is_conj() or out.is_neg() else None
+    if type(out).__module__.startswith("jax"):
+        return "is a JAX array, which is read-only"
+    if interface := getattr(out, "__cuda_array_interface__", None):
+        return "is read-only" if interface["data"][1] else None
+    # Other DLPack producers may hand out a copy, or memory that must not change.
+    return (
+        None if isinstance(out, Tensor) else f"must be a writable array, got {type(out).__name__}"
+    )
+
+
+def _is_foreign_device_array(x: Array) -> bool:
+    if isinstance(x, Tensor | np.ndarray) or not hasattr(x, "__dlpack_device__"):
+        return False
+    return x.__dlpack_device__()[0] not in _HOST_DLPACK_DEVICES
 
 
 def _unchanged(tensor: Tensor) -> Tensor:
@@ -67,11 +126,14 @@ def _borrow_numpy(operation: str, x: np.ndarray[Any, Any]) -> Tensor:
                 f"{operation}: expected bool, integer, floating or complex elements, got {dtype}"
             )
         return _core.borrow(operation, np.require(x, requirements="A").view(np.uint16), True)
+    return _core.borrow(operation, x.astype(dtype.newbyteorder("=")) if _needs_copy(x) else x)
+
+
+def _needs_copy(x: np.ndarray[Any, Any]) -> bool:
+    dtype = x.dtype
     # Only complex elements can be aligned without their strides being whole elements.
     uneven = dtype.kind == "c" and any(stride % dtype.itemsize for stride in x.strides)
-    if uneven or not (dtype.isnative and x.flags.aligned):
-        x = x.astype(dtype.newbyteorder("="))
-    return _core.borrow(operation, x)
+    return uneven or not (dtype.isnative and x.flags.aligned)
 
 
 def _is_torch(x: Array) -> bool:

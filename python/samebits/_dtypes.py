@@ -1,8 +1,21 @@
 """Element types by name."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+
+DTypeLike: TypeAlias = Any
+"""A name such as "float32", or a NumPy, PyTorch or JAX type."""
+
+
+def dtype_name(dtype: DTypeLike) -> str | None:
+    """The library checks the name, so that its error can name the operation."""
+    if dtype is None or (isinstance(dtype, str) and dtype == "bfloat16"):
+        return dtype
+    try:
+        return str(np.dtype(dtype).name)
+    except TypeError:
+        return str(dtype).removeprefix("torch.")
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
@@ -12,4 +25,5 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:
         raise TypeError("NumPy has no bfloat16 of its own; install ml_dtypes") from None
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return dtype

@@ -3,12 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from samebits import _core
-from samebits._arrays import Array, observe
-from samebits._core import Tensor
-from samebits._dtypes import numpy_dtype
+from samebits._arrays import Array, observe, typed_like
 
 REPORT_FORMAT_VERSION = 1
 
@@ -68,7 +64,7 @@ def judge(
     given = [observe("judge", x) for x in _as_tuple(inputs)]
     got = list(_as_tuple(outputs))
     if op in _RETURN_VALUES_FIRST and given and got:
-        got[0] = _typed_like(got[0], given[0])
+        got[0] = typed_like("judge", got[0], given[0].dtype)
     tensors = [None if output is None else observe("judge", output) for output in got]
     report = _core.judge(op, given, tensors, rules, arguments)
     return Report(
@@ -88,21 +84,3 @@ def judge(
 
 def _as_tuple(arrays: Array) -> tuple[Array, ...]:
     return arrays if isinstance(arrays, tuple) else (arrays,)
-
-
-def _typed_like(values: Array, model: Tensor) -> Array:
-    """Python numbers have no type of their own, so they take the input's."""
-    if type(values) not in (bool, int, float, list):
-        return values
-    dtype = numpy_dtype(model.dtype)
-    try:
-        typed = np.array(values, dtype)
-        if dtype.kind not in "biu" or np.array_equal(
-            typed.astype(object), np.array(values, object)
-        ):
-            return typed
-    except (OverflowError, ValueError):
-        pass
-    raise ValueError(
-        f"judge: the values are not a regular array of {model.dtype}, the input's type"
-    )

@@ -10,15 +10,16 @@
 namespace samebits::cases {
 namespace {
 
-constexpr std::array<std::string_view, 6> kPatternNames = {"normal",  "classes", "specials",
-                                                           "numbers", "bits",    "lowest"};
+constexpr std::array<std::string_view, 10> kPatternNames = {
+    "normal", "classes", "specials",   "numbers", "bits",
+    "lowest", "halfway", "cancelling", "tiny",    "places"};
 constexpr std::array<std::string_view, 5> kLayoutNames = {"", " transposed", " reversed", " sliced",
                                                           " broadcast"};
 
 const Family& everything() {
   static const Family merged = [] {
     Family all;
-    for (Family family : {select_family()}) {
+    for (Family family : {select_family(), sum_family()}) {
       all.cases.insert(all.cases.end(), family.cases.begin(), family.cases.end());
       all.runners.merge(family.runners);
     }

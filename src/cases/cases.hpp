@@ -16,12 +16,16 @@ namespace samebits::cases {
 
 /// What an input's elements look like. All are built from integers, the same on every platform.
 enum class Pattern : std::uint8_t {
-  normal,    ///< Bell-shaped around 0; integers spread over about a hundred values.
-  classes,   ///< The integers 0 to 9.
-  specials,  ///< Ties among zeros, subnormals, ones, extremes, infinities and NaNs.
-  numbers,   ///< The same without NaN.
-  bits,      ///< Any bits, finite for floating types, with some repeats.
-  lowest,    ///< -inf, or the least integer, everywhere.
+  normal,      ///< Bell-shaped around 0; integers spread over about a hundred values.
+  classes,     ///< The integers 0 to 9.
+  specials,    ///< Ties among zeros, subnormals, ones, extremes, infinities and NaNs.
+  numbers,     ///< The same without NaN.
+  bits,        ///< Any bits, finite for floating types, with some repeats.
+  lowest,      ///< -inf, or the least integer, everywhere.
+  halfway,     ///< Ones and half units in their last place, so that sums are ties or nearly so.
+  cancelling,  ///< Any finite bits in the first half, and their negatives in the second.
+  tiny,        ///< Subnormals and the least normal numbers.
+  places,      ///< The integers 0 to 4095.
 };
 
 /// How the same logical elements lie in memory.

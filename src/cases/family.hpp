@@ -7,6 +7,8 @@
 
 namespace samebits::cases {
 
+using Tensors = std::vector<Tensor>;
+using List = std::vector<std::int64_t>;
 using Runner =
     std::function<std::vector<Tensor>(const std::vector<Tensor>&, const Arguments&, Device)>;
 
@@ -17,6 +19,16 @@ struct Family {
 };
 
 Family select_family();
+Family sum_family();
+
+/// A shape, and the axis to work along.
+struct Work {
+  Shape shape;
+  Argument axis;
+  Size size = Size::small;
+};
+
+inline Argument axis(std::int64_t number) { return number; }
 
 inline constexpr std::array kLayouts = {Layout::contiguous, Layout::transposed, Layout::reversed,
                                         Layout::sliced, Layout::broadcast};

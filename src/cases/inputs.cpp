@@ -44,13 +44,40 @@ class Maker {
         return special(random);
       case Pattern::bits:
         return finite(random % 8 == 0 ? scramble(random % 4096) : scramble(random));
+      case Pattern::cancelling:
+        return finite(scramble(random));
+      case Pattern::halfway:
+        return floating_ ? halfway(random) : special(random);
+      case Pattern::tiny:
+        return floating_ ? random & (sign_ | ((std::uint64_t{2} << format_.fraction_bits) - 1))
+                         : random % 3;
+      case Pattern::places:
+        return scaled(static_cast<std::int64_t>(random % 4096), 0);
       case Pattern::lowest:
         return floating_ ? sign_ | sb_infinity(format_) : is_signed_integer(dtype_) ? sign_ : 0;
     }
     return 0;
   }
 
+  [[nodiscard]] std::uint64_t negated(std::uint64_t bits) const {
+    return floating_ ? bits ^ sign_ : dtype_ == DType::boolean ? bits : 0 - bits;
+  }
+
  private:
+  [[nodiscard]] std::uint64_t halfway(std::uint64_t random) const {
+    // The least subnormal breaks a tie by less than a wider type can see.
+    const std::uint64_t half_unit = scaled(1, -format_.fraction_bits - 1);
+    const std::array<std::uint64_t, 8> values = {scaled(1, 0),
+                                                 scaled(1, 0) + 1,
+                                                 half_unit,
+                                                 half_unit,
+                                                 half_unit,
+                                                 0,
+                                                 0,
+                                                 random % 7 == 0 ? 1U : 0U};
+    return (random >> 62 == 0 ? sign_ : 0) | values[random % values.size()];
+  }
+
   /// Twelve uniform terms: nearly normal, with a deviation of 2^58.
   static std::int64_t bell(std::uint64_t random) {
     std::int64_t total = -6 * (std::int64_t{1} << 58);
@@ -145,7 +172,10 @@ Tensor make_input(const Input& input, std::uint64_t stream) {
                  for (std::int64_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch);
                       ++i) {
                    for (int part = 0; part < parts; ++part) {
-                     const std::uint64_t bits = maker(scramble(stream + i * parts + part));
+                     const bool mirrored = input.pattern == Pattern::cancelling && 2 * i >= count;
+                     std::uint64_t bits =
+                         maker(scramble(stream + (mirrored ? count - 1 - i : i) * parts + part));
+                     if (mirrored) bits = maker.negated(bits);
                      std::memcpy(origin + (offset_at(extents, i) * parts + part) * part_size, &bits,
                                  part_size);
                    }

@@ -10,7 +10,31 @@
 namespace samebits {
 namespace {
 
-bool has_axis(AxisSet axes, int axis) { return (axes >> axis & 1U) != 0; }
+/// As `visit_width`, for elements of 16 bytes too.
+template <class Body>
+void visit_bytes(int size, const Body& body) {
+  size == 16 ? body.template operator()<std::array<std::int64_t, 2>>() : visit_width(size, body);
+}
+
+/// Four rows that are neighbours in memory, of four elements each, transposed in registers.
+template <class T>
+void gather_square(std::byte* to, std::int64_t to_stride, const std::byte* from,
+                   std::int64_t from_stride) {
+  using Four [[gnu::vector_size(4 * sizeof(T))]] = T;
+  Four in[4];
+  for (int i = 0; i < 4; ++i)
+    std::memcpy(&in[i], from + i * from_stride * std::int64_t{sizeof(T)}, sizeof(Four));
+  const Four low01 = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5);
+  const Four low23 = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5);
+  const Four high01 = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7);
+  const Four high23 = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7);
+  const Four out[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
+                       __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
+                       __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
+                       __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
+  for (int i = 0; i < 4; ++i)
+    std::memcpy(to + i * to_stride * std::int64_t{sizeof(T)}, &out[i], sizeof(Four));
+}
 
 template <class T>
 void gather_as(std::byte* to, const std::byte* from, Extent outer, Extent inner) {
@@ -18,6 +42,21 @@ void gather_as(std::byte* to, const std::byte* from, Extent outer, Extent inner)
     store_as(to, row * inner.size + column,
              load_as<T>(from, row * outer.stride + column * inner.stride));
   };
+  if constexpr (sizeof(T) == 2 || sizeof(T) == 4) {
+    if (outer.stride == 1 && outer.size >= 4 && inner.size >= 4) {
+      // The last square of a line overlaps the one before it.
+      for (std::int64_t next_column = 0; next_column < inner.size; next_column += 4) {
+        const std::int64_t column = std::min(next_column, inner.size - 4);
+        for (std::int64_t next_row = 0; next_row < outer.size; next_row += 4) {
+          const std::int64_t row = std::min(next_row, outer.size - 4);
+          gather_square<T>(to + (row * inner.size + column) * std::int64_t{sizeof(T)}, inner.size,
+                           from + (row + column * inner.stride) * std::int64_t{sizeof(T)},
+                           inner.stride);
+        }
+      }
+      return;
+    }
+  }
   // Reading in memory order uses each cache line once.
   if (outer.size >= 8 && std::abs(outer.stride) < std::abs(inner.stride)) {
     for (std::int64_t column = 0; column < inner.size; ++column) {
@@ -44,6 +83,10 @@ void append_extent(Extents& extents, Extent inner) {
 }
 
 Extents extents_of(const View& x) { return rows_of(x, 0).kept; }
+
+Rows packed_rows(std::int64_t count, std::int64_t length) {
+  return {.kept = {{count, length}}, .reduced = {{length, 1}}, .count = count, .length = length};
+}
 
 int resolve_axis(std::int64_t axis, int rank) {
   const int axes = std::max(rank, 1);
@@ -95,6 +138,36 @@ Rows rows_of(const View& x, AxisSet axes) {
   return rows_of(x.shape(), x.size() == 0 ? contiguous_strides(x.shape()) : x.strides(), axes);
 }
 
+Span span_of(const View& x) {
+  if (x.size() == 0) return {};
+  Span span{.first = 0, .count = 1};
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const std::int64_t reach = x.strides()[axis] * (x.shape()[axis] - 1);
+    span.first += std::min<std::int64_t>(reach, 0);
+    span.count += std::abs(reach);
+  }
+  return span;
+}
+
+std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
+  if (a.size() < b.size()) return broadcast_shape(b, a);
+  Shape shape = a;
+  for (int axis = 0; axis < b.size(); ++axis) {
+    std::int64_t& size = shape[a.size() - b.size() + axis];
+    if (size != 1 && b[axis] != 1 && size != b[axis]) return std::nullopt;
+    if (size == 1) size = b[axis];
+  }
+  return shape;
+}
+
+View broadcast_to(const View& x, const Shape& shape) {
+  Strides strides;
+  for (int axis = x.rank() - shape.size(); axis < x.rank(); ++axis) {
+    strides.push_back(axis < 0 || x.shape()[axis] == 1 ? 0 : x.strides()[axis]);
+  }
+  return {x.location(), x.dtype(), shape, strides};
+}
+
 Shape unravel(std::int64_t flat, const Shape& shape) {
   Shape index = shape;
   for (int axis = shape.size() - 1; axis >= 0; --axis) {
@@ -110,10 +183,8 @@ void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent
       std::memcpy(to + row * inner.size * size, from + row * outer.stride * size,
                   inner.size * size);
     }
-  } else if (size == 16) {
-    gather_as<std::array<std::int64_t, 2>>(to, from, outer, inner);
   } else {
-    visit_width(size, [&]<class T>() { gather_as<T>(to, from, outer, inner); });
+    visit_bytes(size, [&]<class T>() { gather_as<T>(to, from, outer, inner); });
   }
 }
 
@@ -132,6 +203,17 @@ void gather(std::byte* to, const std::byte* from, int size, const Extents& exten
            {runs, outer.stride}, {width, inner.stride});
     step += runs * width;
   }
+}
+
+void scatter(std::byte* to, Extent along, const std::byte* from, int size) {
+  if (along.stride == 1) {
+    std::memcpy(to, from, along.size * size);
+    return;
+  }
+  visit_bytes(size, [&]<class T>() {
+    for (std::int64_t i = 0; i < along.size; ++i)
+      store_as(to, i * along.stride, load_as<T>(from, i));
+  });
 }
 
 }  // namespace samebits

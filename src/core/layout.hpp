@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "samebits/tensor.hpp"
 
@@ -55,8 +56,13 @@ struct Rows {
   std::int64_t length = 1;
 };
 
+/// `count` rows of `length` elements, one after another.
+Rows packed_rows(std::int64_t count, std::int64_t length);
+
 /// Bit n is set if axis n is reduced.
 using AxisSet = std::uint64_t;
+
+inline bool has_axis(AxisSet axes, int axis) { return (axes >> axis & 1U) != 0; }
 
 /// Counts a negative axis from the end. A 0-d tensor has the axes 0 and -1. Throws IndexError.
 int resolve_axis(std::int64_t axis, int rank);
@@ -69,6 +75,20 @@ Shape reduced_shape(const Shape& shape, AxisSet axes, bool keepdims);
 Rows rows_of(const Shape& shape, const Strides& strides, AxisSet axes);
 Rows rows_of(const View& x, AxisSet axes);
 
+/// The stretch of memory that a view touches, in elements from its index zero.
+struct Span {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
+Span span_of(const View& x);
+
+/// Empty if the shapes do not broadcast.
+std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
+
+/// `shape` is one that `x` broadcasts to.
+View broadcast_to(const View& x, const Shape& shape);
+
 /// The index, per axis, of element number `flat` in C order.
 Shape unravel(std::int64_t flat, const Shape& shape);
 
@@ -78,5 +98,8 @@ void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent
 /// Copies steps [begin, end) of the loops to consecutive places.
 void gather(std::byte* to, const std::byte* from, int size, const Extents& extents,
             std::int64_t begin, std::int64_t end);
+
+/// The reverse of gathering one loop: from consecutive places to `along.size` strided ones.
+void scatter(std::byte* to, Extent along, const std::byte* from, int size);
 
 }  // namespace samebits

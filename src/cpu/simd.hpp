@@ -55,6 +55,20 @@ HWY_INLINE std::uint64_t bits_of(D d, hn::Mask<D> mask) {
   return bits;
 }
 
+/// A plain function built again with these instructions, for the compiler to vectorise.
+template <auto kFunction, class... Arguments>
+__attribute__((flatten)) auto vectorised(Arguments... arguments) {
+  return kFunction(arguments...);
+}
+
+template <auto kFunction, class Result, class... Arguments>
+constexpr auto vectorised_like(Result (* /*signature*/)(Arguments...)) {
+  return &vectorised<kFunction, Arguments...>;
+}
+
+template <auto kFunction>
+inline constexpr auto kVectorised = vectorised_like<kFunction>(kFunction);
+
 }  // namespace samebits::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

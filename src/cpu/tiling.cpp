@@ -24,10 +24,9 @@ int closest_kept_loop(const Rows& rows) {
   return static_cast<int>(closest(rows.kept) - rows.kept.begin());
 }
 
-bool prefers_columns(const Rows& rows, std::int64_t shortest_run) {
-  constexpr std::int64_t kFewestColumns = 8;
+bool prefers_columns(const Rows& rows, std::int64_t shortest_run, std::int64_t fewest_columns) {
   const Extent across = *closest(rows.kept);
-  return across.size >= kFewestColumns &&
+  return across.size >= fewest_columns &&
          (distance(across) < distance(*closest(rows.reduced)) || rows.length < shortest_run);
 }
 
@@ -52,7 +51,7 @@ Tiling::Tiling(const Rows& rows, std::int64_t width, int threads, bool may_slice
   // Several pieces a thread even out a worker that starts late.
   constexpr std::int64_t kPiecesPerThread = 8;
   const std::int64_t wanted =
-      may_slice && threads > 1 ? ceil_div(threads * kPiecesPerThread, tiles_) : 1;
+      may_slice && threads > 1 && length_ > 0 ? ceil_div(threads * kPiecesPerThread, tiles_) : 1;
   slice_length_ =
       wanted == 1 ? std::max<std::int64_t>(length_, 1) : round_up(ceil_div(length_, wanted), 64);
   slices_ = wanted == 1 ? 1 : ceil_div(length_, slice_length_);

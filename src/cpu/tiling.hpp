@@ -37,7 +37,7 @@ int closest_kept_loop(const Rows& rows);
 
 /// Whether it is faster to give each row a lane and sweep many rows at once than to read each row
 /// alone: when neighbouring rows lie closer than a row's own elements, or rows are very short.
-bool prefers_columns(const Rows& rows, std::int64_t shortest_run);
+bool prefers_columns(const Rows& rows, std::int64_t shortest_run, std::int64_t fewest_columns = 8);
 
 class Tiling {
  public:

@@ -1,6 +1,7 @@
 #include "device/accelerator.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 #include "core/sha256.hpp"
@@ -10,7 +11,10 @@
 namespace samebits {
 
 Accelerator::Accelerator(Device device, std::unique_ptr<Driver> driver)
-    : device_(device), driver_(std::move(driver)), buffers_(*driver_) {}
+    : device_(device), driver_(std::move(driver)), traits_(driver_->traits()), buffers_(*driver_) {
+  // For devices whose float64 is very slow. The integer kernels give the same bits.
+  if (std::getenv("SAMEBITS_NO_DEVICE_FLOAT64") != nullptr) traits_.float64 = false;
+}
 
 std::shared_ptr<const void> Accelerator::allocate(std::int64_t bytes) {
   bytes = std::max<std::int64_t>(bytes, 1);  // Drivers refuse empty buffers.

@@ -23,7 +23,7 @@ class Accelerator {
 
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] Driver& driver() { return *driver_; }
-  [[nodiscard]] const DeviceTraits& traits() const { return driver_->traits(); }
+  [[nodiscard]] const DeviceTraits& traits() const { return traits_; }
 
   /// How many threads keep the whole device busy.
   [[nodiscard]] std::int64_t resident_threads() const {
@@ -38,7 +38,7 @@ class Accelerator {
   void launch(const Kernel& kernel, std::int64_t groups, const Params& params,
               std::initializer_list<const void*> buffers) {
     static_assert(std::has_unique_object_representations_v<Params> && sizeof(Params) % 8 == 0 &&
-                      sizeof(Params) <= 896,
+                      sizeof(Params) <= 960,
                   "OpenCL promises only 1024 bytes of arguments");
     launch(kernel, groups, std::as_bytes(std::span(&params, 1)), buffers);
   }
@@ -51,6 +51,7 @@ class Accelerator {
 
   Device device_;
   std::unique_ptr<Driver> driver_;
+  DeviceTraits traits_;
   BufferPool buffers_;
   std::mutex compiling_;
   std::map<Kernel, void*> kernels_;

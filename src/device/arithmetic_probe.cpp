@@ -78,7 +78,8 @@ std::vector<std::string> arithmetic_faults(Accelerator& accelerator) {
 
   Driver& driver = accelerator.driver();
   const Kernel kernel{"device/arithmetic_probe.cl"};
-  void* compiled = driver.compile(kernel_source(kernel, driver.traits()), kernel.name(), nullptr);
+  void* compiled =
+      driver.compile(kernel_source(kernel, accelerator.traits()), kernel.name(), nullptr);
   const auto in = accelerator.allocate(probe_bytes);
   const auto out = accelerator.allocate(answer_bytes);
   driver.upload(const_cast<void*>(in.get()), probes.data(), probe_bytes);

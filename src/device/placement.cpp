@@ -2,38 +2,20 @@
 
 #include "device/placement.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/entry_point.hpp"
 #include "core/host_memory.hpp"
 #include "core/layout.hpp"
-#include "cpu/isa.hpp"
-#include "device/accelerator.hpp"
+#include "core/thread_pool.hpp"
+#include "device/rows.hpp"
 
 namespace samebits {
 namespace {
-
-bool share_memory(Device a, Device b) { return a == b || (a.is_host() && b.is_host()); }
 
 std::shared_ptr<const void> allocate_on(Device device, DType dtype, const Shape& shape) {
   const std::int64_t bytes = byte_count(element_count(shape), size_of(dtype));
   if (device.is_host()) return {allocate_host_bytes(bytes), FreeHostMemory()};
   return Accelerator::of(device).allocate(bytes);
-}
-
-/// The stretch of memory that a view touches, in elements from its index zero.
-struct Span {
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-};
-
-Span span_of(const View& x) {
-  if (x.size() == 0) return {};
-  Span span{.first = 0, .count = 1};
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const std::int64_t reach = x.strides()[axis] * (x.shape()[axis] - 1);
-    span.first += std::min<std::int64_t>(reach, 0);
-    span.count += std::abs(reach);
-  }
-  return span;
 }
 
 /// Copies between the host and an accelerator, in either direction, keeping the strides.
@@ -54,10 +36,39 @@ Tensor transfer(const View& x, Device target) {
           copy.owner()};
 }
 
-Tensor packed(const View& host, Device label) {
-  Tensor copy(host.dtype(), host.shape(), label);
-  gather(copy.mutable_bytes(), host.bytes(), size_of(host.dtype()), extents_of(host), 0,
-         host.size());
+/// `packed` is contiguous, and in the same memory as `strided`.
+void copy_elements(const View& strided, const View& packed, bool unpack) {
+  const int size = size_of(strided.dtype());
+  if (!strided.device().is_host()) {
+    const int words = is_complex(strided.dtype()) ? 2 : 1;
+    return Accelerator::of(strided.device())
+        .launch({"device/copy_elements.cl"}, ceil_div(strided.size(), kGroupSize),
+                SbCopyParams{device_rows(rows_of(strided, 0), strided), packed.location().offset,
+                             words, size / words, unpack ? 1 : 0},
+                {strided.location().base, packed.location().base});
+  }
+  constexpr std::int64_t kBatch = 1 << 16;
+  const Extents extents = extents_of(strided);
+  std::byte* there = MutableView(strided).mutable_bytes();
+  std::byte* here = MutableView(packed).mutable_bytes();
+  parallel_for(ceil_div(strided.size(), kBatch),
+               threads_for(static_cast<double>(strided.size()) * size),
+               [&](std::int64_t batch, int /*worker*/) {
+                 const std::int64_t begin = batch * kBatch;
+                 const std::int64_t end = std::min(begin + kBatch, strided.size());
+                 if (!unpack) return gather(here + begin * size, there, size, extents, begin, end);
+                 for_each_run(extents, begin, end, kBatch,
+                              [&](std::int64_t step, std::int64_t offset, std::int64_t count) {
+                                scatter(there + offset * size, {count, extents.back().stride},
+                                        here + step * size, size);
+                              });
+               });
+}
+
+/// A contiguous copy in the same memory.
+Tensor packed(const View& x, Device label) {
+  Tensor copy(x.dtype(), x.shape(), label);
+  copy_elements(x, copy, false);
   return copy;
 }
 
@@ -67,7 +78,7 @@ Tensor::Tensor(DType dtype, const Shape& shape, Device device)
     : Tensor(dtype, shape, device, allocate_on(device, dtype, shape)) {}
 
 Tensor::Tensor(DType dtype, const Shape& shape, Device device, std::shared_ptr<const void> memory)
-    : View({memory.get(), 0, device}, dtype, shape, contiguous_strides(shape)),
+    : MutableView(View({memory.get(), 0, device}, dtype, shape, contiguous_strides(shape))),
       owner_(std::move(memory)) {}
 
 void require_device(Device device) {
@@ -86,12 +97,17 @@ Tensor reachable_from(Device device, const View& x) {
   return transfer(span_of(host).count / 4 > host.size() ? packed(host, Device()) : host, device);
 }
 
+void copy_into(const MutableView& to, const View& from) {
+  const Tensor source = reachable_from(to.device(), from);
+  if (to.is_contiguous()) return copy_elements(source, to, false);
+  copy_elements(to, source.is_contiguous() ? source : packed(source, source.device()), true);
+}
+
 Tensor to_device(const View& x, Device device) {
   return entry_point("to_device", [&] {
     require_device(device);
-    if (x.is_contiguous() && x.device().is_host() != device.is_host()) return transfer(x, device);
-    const Tensor copy = packed(reachable_from(Device(), x), device.is_host() ? device : Device());
-    return device.is_host() ? copy : transfer(copy, device);
+    if (share_memory(x.device(), device)) return packed(x, device);
+    return reachable_from(device, x.is_contiguous() ? Tensor(x, nullptr) : packed(x, x.device()));
   });
 }
 

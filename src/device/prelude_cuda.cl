@@ -27,8 +27,12 @@ SB_FUNCTION sb_i32 sb_thread() { return (sb_i32)threadIdx.x; }
 SB_FUNCTION sb_i64 sb_group() { return (sb_i64)blockIdx.x; }
 SB_FUNCTION void sb_barrier() { __syncthreads(); }
 SB_FUNCTION void sb_local_max(sb_i32* place, sb_i32 value) { atomicMax(place, value); }
+SB_FUNCTION void sb_global_max(sb_i32* place, sb_i32 value) { atomicMax(place, value); }
 
 SB_FUNCTION sb_bytes16 sb_load16(const void* aligned) { return __ldg((const uint4*)aligned); }
+
+SB_FUNCTION sb_i32 sb_leading_zeros(sb_u64 x) { return __clzll((sb_i64)x); }
+SB_FUNCTION sb_u64 sb_multiply_high(sb_u64 a, sb_u64 b) { return __umul64hi(a, b); }
 
 SB_FUNCTION float sb_float(sb_u32 bits) { return __uint_as_float(bits); }
 SB_FUNCTION sb_u32 sb_float_bits(float x) { return __float_as_uint(x); }

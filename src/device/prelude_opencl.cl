@@ -23,10 +23,14 @@ SB_FUNCTION sb_i32 sb_thread(void) { return (sb_i32)get_local_id(0); }
 SB_FUNCTION sb_i64 sb_group(void) { return (sb_i64)get_group_id(0); }
 SB_FUNCTION void sb_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 SB_FUNCTION void sb_local_max(__local sb_i32* place, sb_i32 value) { atomic_max(place, value); }
+SB_FUNCTION void sb_global_max(__global sb_i32* place, sb_i32 value) { atomic_max(place, value); }
 
 SB_FUNCTION sb_bytes16 sb_load16(const __global void* aligned) {
   return *(const __global uint4*)aligned;
 }
+
+SB_FUNCTION sb_i32 sb_leading_zeros(sb_u64 x) { return (sb_i32)clz(x); }
+SB_FUNCTION sb_u64 sb_multiply_high(sb_u64 a, sb_u64 b) { return mul_hi(a, b); }
 
 SB_FUNCTION float sb_float(sb_u32 bits) { return as_float(bits); }
 SB_FUNCTION sb_u32 sb_float_bits(float x) { return as_uint(x); }

@@ -17,10 +17,6 @@ SbRows device_rows(const Rows& rows, const View& x) {
   return packed;
 }
 
-Rows packed_rows(std::int64_t count, std::int64_t length) {
-  return {.kept = {{count, length}}, .reduced = {{length, 1}}, .count = count, .length = length};
-}
-
 TeamPlan plan_teams(const Accelerator& accelerator, const Rows& rows, bool may_slice) {
   constexpr int kGroupBits = ceil_log2(kGroupSize);
   constexpr int kWarpBits = 5;

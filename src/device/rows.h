@@ -23,7 +23,27 @@ typedef struct {
   sb_i64 across_rows;
 } SbTeams;
 
+/// For copy_elements.cl, where each element of the strided array is a row.
+typedef struct {
+  SbRows rows;
+  sb_i64 packed_origin, words, word_bytes, unpack;
+} SbCopyParams;
+
 #ifdef SB_DEVICE
+/// Element `index` of an array of elements of 1, 2, 4 or 8 bytes, zero-extended.
+SB_FUNCTION sb_u64 sb_load_bits(const SB_GLOBAL sb_u8* array, sb_i64 index, sb_i32 bytes) {
+  if (bytes == 8) return ((const SB_GLOBAL sb_u64*)array)[index];
+  if (bytes == 4) return ((const SB_GLOBAL sb_u32*)array)[index];
+  return bytes == 2 ? ((const SB_GLOBAL sb_u16*)array)[index] : array[index];
+}
+
+SB_FUNCTION void sb_store_bits(SB_GLOBAL sb_u8* array, sb_i64 index, sb_i32 bytes, sb_u64 bits) {
+  if (bytes == 8) ((SB_GLOBAL sb_u64*)array)[index] = bits;
+  if (bytes == 4) ((SB_GLOBAL sb_u32*)array)[index] = (sb_u32)bits;
+  if (bytes == 2) ((SB_GLOBAL sb_u16*)array)[index] = (sb_u16)bits;
+  if (bytes == 1) array[index] = (sb_u8)bits;
+}
+
 SB_FUNCTION sb_i64 sb_min(sb_i64 a, sb_i64 b) { return a < b ? a : b; }
 SB_FUNCTION sb_i64 sb_max(sb_i64 a, sb_i64 b) { return a > b ? a : b; }
 

@@ -10,9 +10,6 @@ namespace samebits {
 
 SbRows device_rows(const Rows& rows, const View& x);
 
-/// `count` rows of `length` elements, one after another.
-Rows packed_rows(std::int64_t count, std::int64_t length);
-
 struct TeamPlan {
   SbTeams teams;
   std::int64_t groups;

@@ -46,7 +46,7 @@ std::string format_element(DType dtype, std::uint64_t bits) {
                        [&]<class T>() { return std::to_string(static_cast<T>(bits)); });
   }
   if (is_integer(dtype)) return std::to_string(bits);
-  const double value = decode_float(bits, format_of(dtype));
+  const double value = sb_to_double(bits, real_type(dtype));
   std::array<char, 32> digits = {};
   char* const first = digits.data();
   char* const last = first + digits.size();

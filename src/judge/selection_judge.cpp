@@ -101,11 +101,7 @@ class Outputs {
   static std::optional<std::int64_t> integer_at(const std::optional<Tensor>& array,
                                                 std::int64_t row) {
     if (!array) return std::nullopt;
-    const int size = size_of(array->dtype());
-    if (!is_signed_integer(array->dtype()))
-      return static_cast<std::int64_t>(load_bits(array->bytes(), row, size));
-    return visit_width(size,
-                       [&]<class T>() -> std::int64_t { return load_as<T>(array->bytes(), row); });
+    return samebits::integer_at(*array, row);
   }
 
   std::optional<Tensor> values_;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 
-#include "numeric/float_format.h"
-#include "samebits/dtype.hpp"
+#include "core/layout.hpp"
+#include "core/visit.hpp"
+#include "numeric/real_type.h"
 
 namespace samebits {
 
@@ -25,22 +24,54 @@ constexpr SbFormat format_of(DType type) {
   }
 }
 
-/// The bits of element `index`, of 8 bytes at most, zero-extended.
-inline std::uint64_t load_bits(const std::byte* array, std::int64_t index, int size) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, array + index * size, size);
-  return bits;
+constexpr DType part_dtype(DType type) {
+  return type == DType::complex64    ? DType::float32
+         : type == DType::complex128 ? DType::float64
+                                     : type;
 }
 
-/// The exact value of a floating element.
-inline double decode_float(std::uint64_t bits, SbFormat format) {
-  const std::uint64_t magnitude = bits & (sb_sign_bit(format) - 1);
-  if (magnitude > sb_infinity(format)) return std::numeric_limits<double>::quiet_NaN();
-  const double value = magnitude == sb_infinity(format)
-                           ? std::numeric_limits<double>::infinity()
-                           : std::ldexp(static_cast<double>(sb_significand(bits, format)),
-                                        sb_position(bits, format) + sb_least_exponent(format));
-  return magnitude == bits ? value : -value;
+/// The type, or that of one part if it is complex.
+inline SbType real_type(DType type) {
+  const int kind = type == DType::boolean    ? SB_BOOLEAN
+                   : is_signed_integer(type) ? SB_SIGNED
+                   : is_integer(type)        ? SB_UNSIGNED
+                                             : SB_FLOATING;
+  return {kind, size_of(part_dtype(type)), format_of(type)};
+}
+
+/// The bits of element `index`, of 8 bytes at most, zero-extended.
+inline std::uint64_t load_bits(const void* array, std::int64_t index, int size) {
+  return visit_width(size, [&]<class T>() -> std::uint64_t {
+    return load_as<std::make_unsigned_t<T>>(array, index);
+  });
+}
+
+inline void store_bits(void* array, std::int64_t index, int size, std::uint64_t bits) {
+  visit_width(size, [&]<class T>() { store_as(array, index, static_cast<T>(bits)); });
+}
+
+/// Element `index` of an integer array on the host, with one axis or contiguous; modulo 2^64.
+inline std::int64_t integer_at(const View& array, std::int64_t index) {
+  const SbType type = real_type(array.dtype());
+  const std::int64_t offset = array.rank() == 1 ? index * array.strides()[0] : index;
+  return static_cast<std::int64_t>(
+      sb_integer_value(load_bits(array.bytes(), offset, type.bytes), type));
+}
+
+/// Calls `visit(i, value)` on each element of an integer array on the host with one axis.
+template <class Visit>
+void for_each_integer(const View& array, const Visit& visit) {
+  const int kind = real_type(array.dtype()).kind;
+  const std::byte* elements = array.bytes();
+  const Extent along{array.size(), array.strides()[0]};
+  visit_width(size_of(array.dtype()), [&]<class T>() {
+    const std::int64_t mask =
+        kind == SB_SIGNED
+            ? -1
+            : static_cast<std::int64_t>(std::numeric_limits<std::make_unsigned_t<T>>::max());
+    for (std::int64_t i = 0; i < along.size; ++i)
+      visit(i, load_as<T>(elements, i * along.stride) & mask);
+  });
 }
 
 }  // namespace samebits

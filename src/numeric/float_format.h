@@ -36,3 +36,23 @@ SB_FUNCTION sb_u64 sb_significand(sb_u64 bits, SbFormat format) {
   const sb_u64 magnitude = bits & (sb_sign_bit(format) - 1);
   return magnitude - ((sb_u64)sb_position(bits, format) << format.fraction_bits);
 }
+
+/// The bits of `significand` times 2^exponent, rounded to nearest with ties to even. A longer value
+/// may be cut to 56 bits or more, if its lowest bit is then set for whatever was cut off.
+SB_FUNCTION sb_u64 sb_round(sb_u64 significand, sb_i32 exponent, SbFormat format) {
+  if (significand == 0) return 0;
+  const sb_i32 zeros = sb_leading_zeros(significand);
+  significand <<= zeros;
+  exponent -= zeros;
+  // As in sb_position; a subnormal has position 0 and keeps fewer bits.
+  const sb_i32 ideal = exponent + 63 - format.fraction_bits - sb_least_exponent(format);
+  const sb_i32 position = ideal > 0 ? ideal : 0;
+  const sb_i32 dropped = 63 - format.fraction_bits + position - ideal;
+  if (dropped > 64) return 0;
+  if (position >= (1 << format.exponent_bits) - 2) return sb_infinity(format);
+  const sb_u64 kept = significand >> 1 >> (dropped - 1);
+  const sb_u64 rest = significand << (64 - dropped);
+  const sb_u64 midpoint = (sb_u64)1 << 63;
+  // A carry out of the significand raises the exponent, up to infinity.
+  return ((sb_u64)position << format.fraction_bits) + kept + (rest > midpoint - (kept & 1) ? 1 : 0);
+}

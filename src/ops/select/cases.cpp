@@ -7,21 +7,10 @@
 namespace samebits::cases {
 namespace {
 
-using Tensors = std::vector<Tensor>;
-using List = std::vector<std::int64_t>;
-
 constexpr int kRealTypes = 13;
 constexpr std::array kPatterns = {Pattern::normal, Pattern::specials, Pattern::numbers,
                                   Pattern::bits,   Pattern::classes,  Pattern::normal,
                                   Pattern::lowest};
-
-struct Work {
-  Shape shape;
-  Argument axis;
-  Size size = Size::small;
-};
-
-Argument axis(std::int64_t number) { return number; }
 
 void add_extremes(std::vector<Case>& cases) {
   const std::vector<Work> work = {{{}, {}},

@@ -45,16 +45,11 @@ class Call {
   }
 
  private:
-  static void* memory(Tensor* output) {
-    return output == nullptr ? nullptr : const_cast<void*>(output->location().base);
-  }
+  static void* memory(Tensor* output) { return output == nullptr ? nullptr : memory_of(*output); }
 
   template <class Task>
   void run(const Task& task) const {
-    if (rows_.count == 0) return;
-    if (placement_.is_reference()) return run_reference(task);
-    if (placement_.device().is_host()) return run_on_cpu(task, isa_of(placement_.device()));
-    run_on_device(task);
+    if (rows_.count > 0) placement_.run(task);
   }
 
   KeyCodec codec_;

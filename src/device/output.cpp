@@ -1,0 +1,77 @@
+#include "device/output.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <vector>
+
+#include "core/layout.hpp"
+#include "core/text.hpp"
+
+namespace samebits {
+namespace {
+
+bool overlaps_itself(const View& x) {
+  if (x.size() == 0) return false;
+  Extents loops = extents_of(x);
+  std::sort(loops.begin(), loops.end(), [](const Extent& a, const Extent& b) {
+    return std::abs(a.stride) < std::abs(b.stride);
+  });
+  std::int64_t reach = 0;
+  bool nested = true;
+  for (const Extent& loop : loops) {
+    nested = nested && std::abs(loop.stride) > reach;
+    reach += std::abs(loop.stride) * (loop.size - 1);
+  }
+  if (nested) return false;
+  if (reach + 1 < x.size() || loops[0].stride == 0) return true;
+  // Interleaved loops are rare enough to settle by listing every offset.
+  std::vector<std::int64_t> offsets(x.size());
+  for (std::int64_t i = 0; i < x.size(); ++i) offsets[i] = offset_at(loops, i);
+  std::sort(offsets.begin(), offsets.end());
+  return std::adjacent_find(offsets.begin(), offsets.end()) != offsets.end();
+}
+
+bool may_overlap(const View& a, const View& b) {
+  if (a.device().kind() == Device::Kind::opencl) return a.location().base == b.location().base;
+  const auto ends_of = [](const View& x) {
+    const Span span = span_of(x);
+    const std::int64_t first = std::bit_cast<std::int64_t>(x.location().base) +
+                               (x.location().offset + span.first) * size_of(x.dtype());
+    return std::pair(first, first + span.count * size_of(x.dtype()));
+  };
+  const auto [a_begin, a_end] = ends_of(a);
+  const auto [b_begin, b_end] = ends_of(b);
+  return a_begin < b_end && b_begin < a_end;
+}
+
+bool can_write_directly(const MutableView& out, Device device, DType dtype, const Shape& shape,
+                        std::initializer_list<View> inputs) {
+  if (out.dtype() != dtype)
+    throw TypeError(concat("out is ", out.dtype(), " but the result is ", dtype));
+  if (out.shape() != shape)
+    throw ValueError(concat("out has shape ", out.shape(), " but the result has ", shape));
+  if (overlaps_itself(out))
+    throw ValueError(
+        concat("out overlaps itself, with shape ", shape, " and strides ", out.strides()));
+  return share_memory(out.device(), device) &&
+         std::none_of(inputs.begin(), inputs.end(),
+                      [&](const View& input) { return may_overlap(out, input); });
+}
+
+}  // namespace
+
+Output::Output(const Placement& placement, const std::optional<MutableView>& out, DType dtype,
+               const Shape& shape, std::initializer_list<View> inputs)
+    : placement_(placement),
+      out_(out),
+      direct_(out && can_write_directly(*out, placement.device(), dtype, shape, inputs)),
+      target_(direct_ ? Tensor(*out, nullptr) : placement.allocate(dtype, shape)) {}
+
+Tensor Output::finish() const {
+  if (!out_) return placement_.deliver(target_);
+  if (!direct_) copy_into(*out_, target_);
+  return {*out_, nullptr};
+}
+
+}  // namespace samebits

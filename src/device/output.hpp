@@ -1,0 +1,31 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+
+#include "device/placement.hpp"
+
+namespace samebits {
+
+/// Where an operation that takes `out` writes: straight into it where that is safe, and otherwise
+/// into a new tensor.
+class Output {
+ public:
+  /// Throws, with `out` untouched, unless it has this type and shape and does not overlap itself.
+  Output(const Placement& placement, const std::optional<MutableView>& out, DType dtype,
+         const Shape& shape, std::initializer_list<View> inputs);
+
+  /// On the computing device, and apart from every input.
+  [[nodiscard]] const Tensor& target() const { return target_; }
+
+  /// The operation's result, once the target is written.
+  [[nodiscard]] Tensor finish() const;
+
+ private:
+  const Placement& placement_;
+  const std::optional<MutableView>& out_;
+  bool direct_;
+  Tensor target_;
+};
+
+}  // namespace samebits

@@ -1,0 +1,127 @@
+#include "samebits/accumulator.hpp"
+
+#include <algorithm>
+
+#include "core/entry_point.hpp"
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
+#include "device/placement.hpp"
+#include "ops/sum/reduce_cpu.hpp"
+
+namespace samebits {
+namespace {
+
+using Words = std::vector<std::int64_t>;
+
+/// The recipe of one real sum that an accumulator keeps: SB_SUM, or SB_NORM for the squares.
+SbRecipe kept_recipe(int statistic, DType dtype) {
+  return make_recipe(statistic, part_dtype(dtype), DType::float64, 1);
+}
+
+Words zeros(int statistic, DType dtype, const Shape& shape) {
+  const SbRecipe recipe = kept_recipe(statistic, dtype);
+  const std::int64_t words_each =
+      std::int64_t{sb_total_words(&recipe)} * (is_complex(dtype) ? 2 : 1);
+  return Words(byte_count(element_count(shape), 8 * words_each) / 8);
+}
+
+/// Both are carried, and `into` is again afterwards.
+void add_words(Words& into, const Words& from, int statistic, DType dtype) {
+  const SbRecipe recipe = kept_recipe(statistic, dtype);
+  std::transform(from.begin(), from.end(), into.begin(), into.begin(), std::plus());
+  for (std::size_t i = 0; i < into.size(); i += sb_total_words(&recipe))
+    sb_totals_carry(&into[i], &recipe);
+}
+
+std::string describe(const Accumulator& accumulator) {
+  return concat(accumulator.dtype(), accumulator.shape(),
+                accumulator.has_squares() ? " with" : " without", " squares");
+}
+
+}  // namespace
+
+Accumulator::Accumulator(DType dtype, const Shape& shape, const AccumulatorOptions& options)
+    : dtype_(dtype), shape_(shape), has_squares_(options.squares) {
+  entry_point("Accumulator", [&] {
+    sums_ = zeros(SB_SUM, dtype, shape);
+    if (has_squares_) squares_ = zeros(SB_NORM, dtype, shape);
+  });
+}
+
+void Accumulator::add(const View& x) {
+  entry_point("Accumulator.add", [&] {
+    if (x.dtype() != dtype_) throw TypeError(concat("expected ", dtype_, ", got ", x.dtype()));
+    const int leading = x.rank() - shape_.size();
+    if (leading < 0 || Shape(x.shape().begin() + leading, x.shape().end()) != shape_) {
+      throw ValueError(concat("expected a shape that ends in ", shape_, ", got ", x.shape()));
+    }
+    const Tensor host = reachable_from(Device(), x);
+    const Terms terms = terms_of(host, host, (AxisSet{1} << leading) - 1, Parts::rows, true);
+    Accumulator batch(dtype_, shape_, {has_squares_});
+    batch.count_ = terms.x.rows.length;
+    const auto fill = [&](Words& words, int statistic) {
+      if (words.empty()) return;
+      total_rows_exactly(kept_recipe(statistic, dtype_), terms,
+                         isa_of(x.device().is_host() ? x.device() : Device()),
+                         [&](std::int64_t row, Totals& totals) {
+                           totals.carry();
+                           std::copy_n(totals.words(), totals.size(), &words[row * totals.size()]);
+                         });
+    };
+    fill(batch.sums_, SB_SUM);
+    fill(batch.squares_, SB_NORM);
+    merge(batch);
+  });
+}
+
+void Accumulator::merge(const Accumulator& other) {
+  entry_point("Accumulator.merge", [&] {
+    if (other.dtype_ != dtype_)
+      throw TypeError(concat("expected ", describe(*this), ", got ", describe(other)));
+    if (other.shape_ != shape_ || other.has_squares_ != has_squares_) {
+      throw ValueError(concat("expected ", describe(*this), ", got ", describe(other)));
+    }
+    if (other.count_ > INT64_MAX - count_)
+      throw ValueError("an accumulator holds fewer than 2^63 terms");
+    count_ += other.count_;
+    add_words(sums_, other.sums_, SB_SUM, dtype_);
+    add_words(squares_, other.squares_, SB_NORM, dtype_);
+  });
+}
+
+Tensor Accumulator::finish(int statistic, std::optional<DType> dtype, double correction) const {
+  constexpr std::array kNames = {"result", "mean", "", "", "norm", "var", "std"};
+  return entry_point(concat("Accumulator.", kNames.at(statistic)), [&] {
+    if (statistic >= SB_NORM && !has_squares_)
+      throw ValueError("this needs an accumulator made with squares");
+    const Tensor result(result_dtype(statistic, dtype_, dtype), shape_);
+    const SbRecipe recipe = make_recipe(statistic, dtype_, result.dtype(), count_, correction);
+    const int parts = is_complex(dtype_) ? 2 : 1;
+    const int linear = sb_words(sb_linear_scale(recipe.input));
+    const int quadratic = sb_words(sb_quadratic_scale(recipe.input));
+    for (std::int64_t i = 0; i < result.size() * (is_linear(recipe) ? parts : 1); ++i) {
+      Totals totals(recipe);
+      if (is_linear(recipe)) std::copy_n(&sums_[i * linear], linear, totals.words());
+      for (int part = 0; part < parts && !is_linear(recipe); ++part) {
+        const std::int64_t* squares = &squares_[(i * parts + part) * quadratic];
+        std::transform(squares, squares + quadratic, totals.words(), totals.words(), std::plus());
+      }
+      std::copy_n(sums_.data() + i * sb_plain_sums(&recipe) * linear,
+                  sb_plain_sums(&recipe) * linear, totals.words() + quadratic);
+      totals.store_result(result.mutable_bytes(), i);
+    }
+    return result;
+  });
+}
+
+Tensor Accumulator::result(std::optional<DType> dtype) const { return finish(SB_SUM, dtype, 0); }
+Tensor Accumulator::mean(std::optional<DType> dtype) const { return finish(SB_MEAN, dtype, 0); }
+Tensor Accumulator::norm(std::optional<DType> dtype) const { return finish(SB_NORM, dtype, 0); }
+Tensor Accumulator::var(double correction, std::optional<DType> dtype) const {
+  return finish(SB_VAR, dtype, correction);
+}
+Tensor Accumulator::std(double correction, std::optional<DType> dtype) const {
+  return finish(SB_STD, dtype, correction);
+}
+
+}  // namespace samebits
