@@ -1,5 +1,7 @@
 #include "cases/cases.hpp"
 
+#include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "cases/family.hpp"
@@ -19,8 +21,11 @@ constexpr std::array<std::string_view, 5> kLayoutNames = {"", " transposed", " r
 const Family& everything() {
   static const Family merged = [] {
     Family all;
+    std::set<std::string> names;
     for (Family family : {select_family(), sum_family()}) {
-      all.cases.insert(all.cases.end(), family.cases.begin(), family.cases.end());
+      // Families take types, patterns and layouts in turn, which may make a case twice.
+      std::copy_if(family.cases.begin(), family.cases.end(), std::back_inserter(all.cases),
+                   [&](const Case& item) { return names.insert(item.name()).second; });
       all.runners.merge(family.runners);
     }
     return all;
