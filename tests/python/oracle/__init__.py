@@ -4,32 +4,56 @@ Nothing here imports samebits: shared code would share its bugs.
 """
 
 from .bits import assert_same_bits, bits_of, from_bits, is_float
+from .conversion import astype
 from .digest import digest
+from .elementwise import abs, add, divide, fma, maximum, minimum, multiply, negative, sqrt, subtract
+from .maths import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
 from .rounding import round_once, round_sqrt_once
 from .select import argmax, argmax_first_last, argmin, argmin_first_last, max, min, mode
 from .sums import cumsum, index_add, mean, norm, std, sum, var, vecdot
 
 __all__ = [
+    "abs",
+    "add",
     "argmax",
     "argmax_first_last",
     "argmin",
     "argmin_first_last",
     "assert_same_bits",
+    "astype",
     "bits_of",
+    "cos",
     "cumsum",
     "digest",
+    "divide",
+    "erf",
+    "exp",
+    "expm1",
+    "fma",
     "from_bits",
     "index_add",
     "is_float",
+    "log",
+    "log1p",
     "max",
+    "maximum",
     "mean",
     "min",
+    "minimum",
     "mode",
+    "multiply",
+    "negative",
     "norm",
     "round_once",
     "round_sqrt_once",
+    "rsqrt",
+    "sigmoid",
+    "sin",
+    "sqrt",
     "std",
+    "subtract",
     "sum",
+    "tanh",
     "var",
     "vecdot",
 ]
