@@ -4,7 +4,9 @@ DEV_PACKAGE := $(CURDIR)/build/dev/python
 DEV_PYTHON := PYTHONPATH="$(DEV_PACKAGE)" .env/bin/python
 NATIVE_SOURCES := git ls-files -z '*.cpp' '*.hpp' '*.h' '*.cl'
 
-.PHONY: demo setup build test bench golden lint format clean
+export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
+
+.PHONY: demo setup build test test-install test-long bench golden lint format clean
 
 demo:
 	@scripts/setup.sh demo
@@ -14,12 +16,18 @@ setup:
 	@scripts/setup.sh test
 
 build: setup
-	CMAKE_CXX_COMPILER_LAUNCHER=ccache cmake --preset dev
+	cmake --preset dev
 	cmake --build build/dev
 
 test: build
 	ctest --test-dir build/dev --output-on-failure
 	$(DEV_PYTHON) -m pytest $(ARGS)
+
+test-install: build
+	tests/install/check.sh
+
+test-long: build
+	build/dev/tests/check_long_sums $$($(DEV_PYTHON) -c 'import samebits; print(*samebits.devices()[1:])')
 
 bench: build
 	$(DEV_PYTHON) -m bench $(ARGS)
@@ -47,4 +55,4 @@ clean:
 	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find bench python scripts tests -name __pycache__ -prune -exec rm -rf {} +
 
-include tests/platform/platform.mk
+include tests/builds/builds.mk tests/platform/platform.mk

@@ -47,6 +47,8 @@ void* Accelerator::compiled(const Kernel& kernel) {
 
 void* Accelerator::load_or_compile(const Kernel& kernel) {
   const std::string source = kernel_source(kernel, traits());
+  if (traits().has_own_cache && !disk_cache::is_chosen())
+    return driver_->compile(source, kernel.name(), nullptr);
   const std::string key = sha256(traits().identity + source);
   if (const auto cached = disk_cache::read(key)) {
     try {

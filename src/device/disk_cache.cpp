@@ -32,6 +32,8 @@ std::string checksum(const std::string& key, const std::string& binary) {
 
 }  // namespace
 
+bool is_chosen() { return std::getenv("SAMEBITS_CACHE_DIR") != nullptr && !directory().empty(); }
+
 std::optional<std::string> read(const std::string& key) {
   if (directory().empty()) return std::nullopt;
   std::ostringstream contents;

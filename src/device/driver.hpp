@@ -25,6 +25,8 @@ struct DeviceTraits {
   bool float64 = false;
   /// Whether float32 division and square root are correctly rounded.
   bool exact_division = false;
+  /// PoCL keeps what it compiles, and compiles a kernel a second time if asked for its binary.
+  bool has_own_cache = false;
 };
 
 /// All that we ask of CUDA or OpenCL: one device with one in-order queue. Buffers and kernels are

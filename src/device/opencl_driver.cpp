@@ -87,6 +87,8 @@ class OpenClDriver final : public Driver {
     traits_.compute_units = static_cast<int>(query<Uint>(device, kComputeUnits));
     traits_.float64 = query<Bitfield>(device, kDoubleConfig) != 0;
     traits_.exact_division = (query<Bitfield>(device, kSingleConfig) & kExactDivision) != 0;
+    traits_.has_own_cache =
+        describe(device).find("Portable Computing Language") != std::string::npos;
     options_ = opencl_options(traits_.exact_division);
     traits_.identity = concat(describe(device),
                               query_text(api().clGetDeviceInfo, device, kDeviceVersion), options_);
