@@ -40,15 +40,18 @@ def on_cpu(case: Case, device: str, threads: int) -> Result:
     placement = {} if device == "cpu" else {"device": device}
     ours = partial(getattr(samebits, case.operation), *arrays, **keywords(case), **placement)
     _check_answer(case, ours)
-    seconds = median_seconds({_OURS: ours, **cpu_peers(case.operation, arrays, keywords(case))})
+    target = targets.cpu_target(case, device)
+    peers = cpu_peers(case.operation, arrays, keywords(case), target.ahead_of if target else None)
+    with np.errstate(all="ignore"):  # NumPy's sum overflows on terms that cancel.
+        seconds = median_seconds({_OURS: ours, **peers})
     return Result(
         case=case.name,
         seconds=seconds.pop(_OURS),
         peer_seconds=seconds,
-        target=targets.cpu_target(case, device),
+        target=target,
         threads=threads,
         extra_bytes=memory.extra_bytes(case, device, threads),
-        byte_limit=targets.memory_limit(case, arrays[0].shape, arrays[0].itemsize, threads),
+        byte_limit=targets.memory_limit(case, arrays, threads),
     )
 
 

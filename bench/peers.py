@@ -18,6 +18,20 @@ def _scipy_mode(x: NDArray[Any], axis: int | None) -> Call:
     return partial(scipy.stats.mode, x, axis)
 
 
+def _xsum(x: NDArray[Any], axis: None) -> Call:
+    import xsum  # Late, as SciPy is.
+
+    # It reads only float64. The widening is not timed, which is in its favour.
+    wide = x.astype(np.float64, order="C")
+
+    def total() -> object:
+        accumulator = xsum.xsum_large_accumulator()
+        xsum.xsum_add(accumulator, wide)
+        return xsum.xsum_round(accumulator)
+
+    return total
+
+
 # An entry binds the arguments and returns the call, so that no wrapper of ours is timed.
 # "torch" is given tensors, and the others NumPy arrays.
 PEERS: dict[str, dict[str, Callable[..., Call]]] = {
@@ -26,17 +40,36 @@ PEERS: dict[str, dict[str, Callable[..., Call]]] = {
         "NumPy": lambda x, axis: partial(np.argmax, x, axis),
         "torch": lambda x, axis: partial(torch.argmax, x, axis),
     },
+    "sum": {
+        "NumPy": lambda x, axis: partial(np.sum, x, axis),
+        "torch": lambda x, axis: partial(torch.sum, x, axis),
+    },
+    "mean": {"torch": lambda x, axis: partial(torch.mean, x, axis)},
+    "var": {"torch": lambda x, axis: partial(torch.var, x, axis, correction=0)},
+    "norm": {"torch": lambda x, axis: partial(torch.linalg.vector_norm, x, dim=axis)},
+    "vecdot": {"torch": lambda x, y, axis: partial(torch.linalg.vecdot, x, y, dim=axis)},
+    "cumsum": {"torch": lambda x, axis: partial(torch.cumsum, x, axis)},
+    "index_add": {
+        "torch": lambda x, index, source, axis: partial(torch.index_add, x, axis, index, source)
+    },
 }
+
+# Timed only where a target names them.
+SPECIALISTS: dict[str, Callable[..., Call]] = {"xsum": _xsum}
 
 
 def cpu_peers(
-    operation: str, arrays: list[NDArray[Any]], keywords: dict[str, Any]
+    operation: str,
+    arrays: list[NDArray[Any]],
+    keywords: dict[str, Any],
+    specialist: str | None = None,
 ) -> dict[str, Call]:
-    """Calls that all read the very same memory."""
+    """Calls that all read the very same memory, if they can read its type."""
     tensors = [_as_torch(array) for array in arrays]
+    extra = {specialist: SPECIALISTS[specialist]} if specialist else {}
     return {
         name: bind(*(tensors if name == "torch" else arrays), **keywords)
-        for name, bind in PEERS.get(operation, {}).items()
+        for name, bind in (PEERS.get(operation, {}) | extra).items()
     }
 
 

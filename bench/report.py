@@ -55,7 +55,11 @@ def cells(result: Result) -> dict[str, str]:
         row["Ratio"] = f"{ratio:.2f}"
         if target:
             row["Target"] = f"{target.ratio:.3g}"
-            row["Result"] = "met" if ratio >= target.ratio else "**missed**"
+            met = ratio >= target.ratio
+            if target.ahead_of:
+                row["Target"] += f", and ahead of {target.ahead_of}"
+                met = met and result.seconds < peers[target.ahead_of]
+            row["Result"] = "met" if met else "**missed**"
     if result.extra_bytes is not None:
         row["Extra memory"] = _size(result.extra_bytes)
         row["Limit"] = "O(threads)" if result.byte_limit is None else _size(result.byte_limit)
@@ -65,7 +69,7 @@ def cells(result: Result) -> dict[str, str]:
 def _setting(device: str) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     on_cpu = device.startswith("cpu")
-    packages = ("numpy", "scipy", "ml_dtypes") if on_cpu else ()
+    packages = ("numpy", "scipy", "ml_dtypes", "xsum") if on_cpu else ()
     versions = [
         f"samebits {samebits.__version__} (kernel hash {_core.kernel_hash()})",
         f"Python {platform.python_version()}",

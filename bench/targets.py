@@ -1,7 +1,9 @@
 """What we aim for. A ratio is the fastest peer's time over ours."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from samebits._cases import keywords
 from samebits._core import Case
@@ -11,6 +13,8 @@ class Target(NamedTuple):
     ratio: float
     against: str | None = None
     """The one peer that counts, if not the fastest."""
+    ahead_of: str | None = None
+    """A specialist that we must also be faster than."""
 
 
 AVX512_TARGETS = {
@@ -24,10 +28,26 @@ AVX512_TARGETS = {
     "argmax float32[4096,4096] normal axis=0": Target(15),
     "argmax bfloat16[64,131072] normal axis=-1": Target(8),
     "argmax float32[10] normal axis=None": Target(0.5, against="torch"),
+    "sum float32[16777216] normal axis=None": Target(0.9, against="torch"),
+    "sum float64[16777216] normal axis=None": Target(0.85, against="torch"),
+    "sum float32[1048576,16] normal axis=-1": Target(1.5, against="torch"),
+    "sum float32[4096,4096] normal axis=0": Target(0.75),
+    "sum float32[16777216] cancelling axis=None": Target(0.15, against="torch", ahead_of="xsum"),
+    "cumsum float32[16777216] normal axis=-1": Target(1),
+    "mean float32[16777216] normal axis=None": Target(0.7),
+    "var float32[16777216] normal axis=None": Target(0.7),
+    "norm float32[16777216] normal axis=None": Target(0.7),
+    "vecdot float32[16777216] normal float32[16777216] normal axis=-1": Target(0.7),
+    "index_add float32[4096] normal int64[4194304] places float32[4194304] normal axis=0": (
+        Target(0.7)
+    ),
+    "index_add float32[4096,256] normal int64[32768] places float32[32768,256] normal axis=0": (
+        Target(0.7)
+    ),
 }
 AVX2_SHARE = 2 / 3
 
-GPU_TARGETS = {"mode": Target(5), "argmax": Target(1)}
+GPU_TARGETS = {"mode": Target(5), "argmax": Target(1), "sum": Target(0.85)}
 
 _SORTING_OPERATIONS = {"mode"}
 
@@ -39,11 +59,14 @@ def cpu_target(case: Case, device: str) -> Target | None:
     return target
 
 
-def memory_limit(case: Case, shape: tuple[int, ...], itemsize: int, threads: int) -> int | None:
-    """Bytes of scratch allowed for the rows in flight; None if only a constant per thread is."""
+def memory_limit(case: Case, inputs: Sequence[NDArray[Any]], threads: int) -> int | None:
+    """Bytes of scratch allowed; None if only a constant per thread is."""
+    if case.operation == "index_add":
+        return 16 * inputs[1].size
     if case.operation not in _SORTING_OPERATIONS:
         return None
+    (x,) = inputs
     axis = keywords(case).get("axis", -1)
-    size = math.prod(shape)
-    row: int = size if axis is None else shape[axis]
-    return (24 if itemsize == 8 else 16) * min(size, threads * row)
+    row: int = x.size if axis is None else x.shape[axis]
+    in_flight = min(x.size, threads * row)
+    return (24 if x.itemsize == 8 else 16) * in_flight

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
 CASES = {case.name: case for case in large_cases()}
 TINY = CASES["argmax float32[10] normal axis=None"]
 ROWS = CASES["mode float32[4096,1024] normal axis=-1"]
+CANCELLING = CASES["sum float32[16777216] cancelling axis=None"]
 MIB = 2**20
 
 
@@ -35,9 +36,15 @@ def test_avx2_has_two_thirds_of_a_target():
 
 
 def test_the_memory_limit_counts_the_rows_in_flight():
-    assert targets.memory_limit(ROWS, (4096, 1024), 4, threads=2) == 16 * 2 * 1024
-    assert targets.memory_limit(ROWS, (1000,), 8, threads=2) == 24 * 1000
-    assert targets.memory_limit(TINY, (10,), 4, threads=2) is None
+    assert targets.memory_limit(ROWS, [np.empty((4096, 1024), "f4")], threads=2) == 16 * 2 * 1024
+    assert targets.memory_limit(ROWS, [np.empty(1000, "f8")], threads=2) == 24 * 1000
+    assert targets.memory_limit(TINY, [np.empty(10, "f4")], threads=2) is None
+
+
+def test_the_memory_limit_of_index_add_counts_the_indices():
+    case = next(case for case in CASES.values() if case.operation == "index_add")
+    inputs = [np.empty((7, 3)), np.empty(50, np.int32), np.empty((50, 3))]
+    assert targets.memory_limit(case, inputs, threads=2) == 16 * 50
 
 
 @pytest.mark.parametrize("name", [n for n in CASES if n.startswith(("mode", "argmax"))])
@@ -50,6 +57,36 @@ def test_peers_answer_the_same_question(name):
     for peer, call in peers.items():
         answer = (call().mode, None) if peer == "SciPy" else call()
         sb.testing.assert_valid(case.operation, x, answer, **keywords(case))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, case in CASES.items()
+        if case.operation in ("sum", "mean", "var", "norm", "vecdot", "cumsum", "index_add")
+    ],
+)
+def test_peers_of_the_sums_answer_the_same_question(name):
+    case, rng = CASES[name], np.random.default_rng(0)
+    # Positive and few, so that rounding is far smaller than any change of formula.
+    arrays = [
+        rng.integers(1, 9, (9, 5)[: len(tensor.shape)]).astype(tensor.dtype)
+        for tensor in case.inputs()
+    ]
+    ours = getattr(sb, case.operation)(*arrays, **keywords(case))
+    peers = cpu_peers(case.operation, arrays, keywords(case))
+    assert "torch" in peers
+    assert name in targets.AVX512_TARGETS
+    for call in peers.values():
+        np.testing.assert_allclose(np.asarray(call()), ours, rtol=1e-6, strict=True)
+
+
+def test_xsum_is_exact_where_it_is_asked_for():
+    x = np.array([3e38, 1, 3e38, -3e38, -3e38], np.float32)
+    specialist = targets.cpu_target(CANCELLING, "cpu:avx2").ahead_of
+    call = cpu_peers("sum", [x], keywords(CANCELLING), specialist)["xsum"]
+    assert call() == call() == 1
 
 
 def test_torch_reads_the_memory_that_numpy_allocated():
@@ -104,6 +141,16 @@ def test_a_row_compares_with_the_right_peer(target, expected):
     row = report.cells(contests.Result("case", 0.25, {"torch": 1.0, "NumPy": 0.5}, target))
     assert (row["Compared with"], row["Ratio"], row["Result"]) == expected
     assert row["Peers"] == "torch 1 s, NumPy 500 ms"
+
+
+@pytest.mark.parametrize(
+    ("torch_seconds", "xsum_seconds", "expected"),
+    [(0.2, 1.1, "met"), (0.2, 0.9, "**missed**"), (0.1, 1.1, "**missed**")],
+)
+def test_a_row_with_a_specialist_must_beat_it_too(torch_seconds, xsum_seconds, expected):
+    peers = {"torch": torch_seconds, "xsum": xsum_seconds}
+    row = report.cells(contests.Result("case", 1, peers, targets.cpu_target(CANCELLING, "cpu")))
+    assert (row["Target"], row["Result"]) == ("0.15, and ahead of xsum", expected)
 
 
 def test_a_case_without_a_peer_still_has_its_time():
