@@ -5,12 +5,10 @@ import functools
 import ml_dtypes
 import numpy as np
 
-from inputs import REALS, palettes, random_bits
+from inputs import palettes, precision, random_bits
 from oracle import bits_of, from_bits, is_float
 from oracle.conversion import complex_of, part_type
 
-COMPLEX = [np.dtype(np.complex64), np.dtype(np.complex128)]
-TYPES = [*REALS, *COMPLEX]
 MATHS = ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt"]
 # The number of operands, and the kinds of type accepted: bool, integer, floating, complex.
 ARITHMETIC = {
@@ -32,10 +30,6 @@ def exponent_range(dtype):
     """Of the smallest subnormal, and of the first power of two that overflows."""
     info = ml_dtypes.finfo(dtype)
     return int(info.minexp) - int(info.nmant), int(info.maxexp)
-
-
-def precision(dtype):
-    return int(ml_dtypes.finfo(dtype).nmant) + 1
 
 
 def near(values, dtype):

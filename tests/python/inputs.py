@@ -5,17 +5,22 @@ import functools
 import ml_dtypes
 import numpy as np
 from hypothesis import strategies as st
+
 from oracle import bits_of, from_bits, is_float
 
 FLOATS = [np.dtype(one) for one in (np.float16, ml_dtypes.bfloat16, np.float32, np.float64)]
 INTEGERS = [np.dtype(f"{sign}int{width}") for sign in ("", "u") for width in (8, 16, 32, 64)]
 REALS = [np.dtype(bool), *INTEGERS, *FLOATS]
+COMPLEX = [np.dtype(np.complex64), np.dtype(np.complex128)]
+TYPES = [*REALS, *COMPLEX]
+FLOAT16, BFLOAT16, FLOAT32, FLOAT64 = FLOATS
 # For tests about positions rather than values: each width once, and each kind of number.
 WIDTHS = [np.dtype(one) for one in (np.int8, np.float16, np.float32, np.uint64)]
 
 # Vectors, unrolled blocks and work-groups all end at powers of two.
 SHORT_LENGTHS = sorted({2**power + step for power in range(14) for step in (-1, 0, 1)} - {0})
 LONG_LENGTHS = [65_537, 131_071, 300_000]
+THREADS = [1, 2, 3, 8]
 
 # A row from a public forum report: PyTorch's CPU and GPU gave different modes for it.
 FORUM_ROW = np.array(
@@ -29,6 +34,18 @@ FORUM_ROW = np.array(
     ],
     np.float32,
 ).reshape(1, 1, 1, 55)
+
+
+def precision(dtype):
+    return int(ml_dtypes.finfo(dtype).nmant) + 1
+
+
+def largest(dtype):
+    return float(ml_dtypes.finfo(dtype).max)
+
+
+def least(dtype):
+    return float(ml_dtypes.finfo(dtype).smallest_subnormal)
 
 
 def _both_signs(magnitudes, dtype):

@@ -9,9 +9,7 @@ import pytest
 
 import oracle
 from elementwise_inputs import (
-    COMPLEX,
     MATHS,
-    TYPES,
     around,
     exponent_range,
     finite_complex_pairs,
@@ -19,10 +17,19 @@ from elementwise_inputs import (
     hard_operands,
     midpoints,
     mixed,
-    precision,
     specials,
 )
-from inputs import FLOATS, INTEGERS
+from inputs import (
+    BFLOAT16,
+    COMPLEX,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    FLOATS,
+    INTEGERS,
+    TYPES,
+    precision,
+)
 from oracle import assert_same_bits, bits_of, from_bits, round_once
 from oracle.bits import widen
 from oracle.conversion import part_type
@@ -30,7 +37,6 @@ from oracle.promotion import kind_of
 from oracle.rounding import store
 
 NAN, INF = math.nan, math.inf
-FLOAT16, BFLOAT16, FLOAT32, FLOAT64 = FLOATS
 
 
 def rounded(value, dtype):

@@ -10,6 +10,7 @@ from .elementwise import abs, add, divide, fma, maximum, minimum, multiply, nega
 from .maths import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
 from .rounding import round_once, round_sqrt_once
 from .select import argmax, argmax_first_last, argmin, argmin_first_last, max, min, mode
+from .sorting import argsort, cummax, cummin, kthvalue, median_low, sort, topk
 from .sums import cumsum, index_add, mean, norm, std, sum, var, vecdot
 
 __all__ = [
@@ -19,10 +20,13 @@ __all__ = [
     "argmax_first_last",
     "argmin",
     "argmin_first_last",
+    "argsort",
     "assert_same_bits",
     "astype",
     "bits_of",
     "cos",
+    "cummax",
+    "cummin",
     "cumsum",
     "digest",
     "divide",
@@ -33,11 +37,13 @@ __all__ = [
     "from_bits",
     "index_add",
     "is_float",
+    "kthvalue",
     "log",
     "log1p",
     "max",
     "maximum",
     "mean",
+    "median_low",
     "min",
     "minimum",
     "mode",
@@ -49,11 +55,13 @@ __all__ = [
     "rsqrt",
     "sigmoid",
     "sin",
+    "sort",
     "sqrt",
     "std",
     "subtract",
     "sum",
     "tanh",
+    "topk",
     "var",
     "vecdot",
 ]

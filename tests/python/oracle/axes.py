@@ -1,7 +1,9 @@
-"""Any reduction turned into one over the rows of a matrix."""
+"""Work along any axes turned into work along the last."""
 
 import math
 import operator
+
+import numpy as np
 
 
 def axis_number(axis, ndim):
@@ -10,6 +12,16 @@ def axis_number(axis, ndim):
     if not -rank <= axis < rank:
         raise IndexError(f"axis {axis} is out of range for rank {ndim}")
     return axis % rank
+
+
+def axis_last(x, axis):
+    return np.moveaxis(np.atleast_1d(x), axis_number(axis, x.ndim), -1)
+
+
+def axis_back(result, x, axis):
+    """Undoes `axis_last(x, axis)` for a result whose lines may have another length."""
+    result = np.moveaxis(result, -1, axis_number(axis, x.ndim)).copy()
+    return result.reshape(()) if x.ndim == 0 and result.size == 1 else result
 
 
 def as_rows(x, axis, keepdims):

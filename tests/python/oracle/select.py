@@ -1,36 +1,18 @@
-"""Selection: mark every element that could win, then let the tie rule pick one.
-
-Values are compared as numbers, never as integer keys, so that a slip in a key cannot be shared.
-"""
+"""Selection: mark every element that could win, then let the tie rule pick one."""
 
 from collections import namedtuple
 
 import numpy as np
 
-from .axes import as_rows
-from .bits import is_float, native, widen
+from .order import element_at, numbers_of, ranks_of, rows_to_select_from
 
 FirstLast = namedtuple("FirstLast", "first last")
 Mode = namedtuple("Mode", "values indices")
 CountedMode = namedtuple("CountedMode", "values indices counts")
 
 
-def _rows(x, axis, keepdims):
-    x = native(x)
-    if not is_float(x.dtype) and x.dtype.kind not in "biu":
-        raise TypeError(f"{x.dtype} has no order")
-    rows, shape = as_rows(x, axis, keepdims)
-    if rows.shape[1] == 0:
-        raise ValueError("there is nothing to select from")
-    return rows, shape
-
-
-def _numbers(rows):
-    return widen(rows) if is_float(rows.dtype) else rows
-
-
 def _extreme_marks(rows, extreme):
-    numbers = _numbers(rows)
+    numbers = numbers_of(rows)
     nan = np.isnan(numbers)
     with np.errstate(invalid="ignore"):
         best = extreme(numbers, axis=1, keepdims=True)
@@ -45,18 +27,14 @@ def _position(marks, which):
     raise ValueError(f"expected 'first' or 'last', got {which!r}")
 
 
-def _element(rows, indices):
-    return rows[np.arange(len(rows)), indices]
-
-
 def _extreme_index(extreme, x, axis, keepdims, ties):
-    rows, shape = _rows(x, axis, keepdims)
+    rows, shape = rows_to_select_from(x, axis, keepdims)
     return _position(_extreme_marks(rows, extreme), ties).reshape(shape)
 
 
 def _extreme_value(extreme, x, axis, keepdims):
-    rows, shape = _rows(x, axis, keepdims)
-    return _element(rows, _position(_extreme_marks(rows, extreme), "first")).reshape(shape)
+    rows, shape = rows_to_select_from(x, axis, keepdims)
+    return element_at(rows, _position(_extreme_marks(rows, extreme), "first")).reshape(shape)
 
 
 def argmax(x, axis=None, *, keepdims=False, ties="first"):
@@ -86,19 +64,17 @@ def min(x, axis=None, *, keepdims=False):
 def mode(x, axis=-1, *, keepdims=False, ties="smallest", index="last", return_counts=False):
     if ties not in ("smallest", "largest"):
         raise ValueError(f"expected 'smallest' or 'largest', got {ties!r}")
-    rows, shape = _rows(x, axis, keepdims)
+    rows, shape = rows_to_select_from(x, axis, keepdims)
 
-    # np.unique has the order we need: the zeros are one value, and so are the NaNs, placed last.
-    distinct, rank = np.unique(_numbers(rows), return_inverse=True, equal_nan=True)
-    rank = rank.reshape(rows.shape)
-    row_and_rank = np.arange(len(rows))[:, None] * len(distinct) + rank
+    rank = ranks_of(rows)
+    row_and_rank = np.arange(len(rows))[:, None] * rows.size + rank
     _, group, sizes = np.unique(row_and_rank, return_inverse=True, return_counts=True)
     frequency = sizes[group].reshape(rows.shape)
 
     counts = frequency.max(axis=1, keepdims=True).astype(np.int64)
-    preference = rank + 1 if ties == "largest" else len(distinct) - rank
+    preference = rank + 1 if ties == "largest" else rows.size - rank
     preference = np.where(frequency == counts, preference, 0)
     indices = _position(preference == preference.max(axis=1, keepdims=True), index)
 
-    result = Mode(_element(rows, indices).reshape(shape), indices.reshape(shape))
+    result = Mode(element_at(rows, indices).reshape(shape), indices.reshape(shape))
     return CountedMode(*result, counts.reshape(shape)) if return_counts else result

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from .axes import as_rows, axis_number
+from .axes import as_rows, axis_back, axis_last
 from .bits import is_float, native
 from .exact import Exact
 from .rounding import round_once, round_sqrt_once, store
@@ -108,16 +108,8 @@ def norm(x, axis=None, *, keepdims=False, dtype=None):
     return store(squares.rounded(dtype, rounding=round_sqrt_once), dtype).reshape(shape)
 
 
-def _axis_last(x, axis):
-    return np.moveaxis(np.atleast_1d(x), axis_number(axis, x.ndim), -1)
-
-
-def _axis_back(result, x, axis):
-    return np.moveaxis(result, -1, axis_number(axis, x.ndim)).reshape(x.shape).copy()
-
-
 def vecdot(x, y, axis=-1):
-    x, y = _axis_last(native(x), axis), _axis_last(native(y), axis)
+    x, y = axis_last(native(x), axis), axis_last(native(y), axis)
     if x.dtype != y.dtype:
         raise TypeError(f"the types differ: {x.dtype} and {y.dtype}")
     if x.shape[-1] != y.shape[-1]:
@@ -144,8 +136,8 @@ def cumsum(x, axis=-1, *, dtype=None, out=None):
     def prefixes(ufunc, array):
         return ufunc.accumulate(array, axis=-1)
 
-    totals = [Exact.of(part).added(prefixes) for part in _parts(_axis_last(x, axis))]
-    result = _axis_back(_finish(totals, dtype), x, axis)
+    totals = [Exact.of(part).added(prefixes) for part in _parts(axis_last(x, axis))]
+    result = axis_back(_finish(totals, dtype), x, axis)
     if out is None:
         return result
     if out.dtype != result.dtype:
@@ -158,7 +150,7 @@ def cumsum(x, axis=-1, *, dtype=None, out=None):
 
 def index_add(x, index, source, axis=0):
     x, index, source = native(x), native(index), native(source)
-    old, new = _axis_last(x, axis), _axis_last(source, axis)
+    old, new = axis_last(x, axis), axis_last(source, axis)
     size = old.shape[-1]
     if x.dtype != source.dtype or (index.size and index.dtype.kind not in "iu"):
         raise TypeError(f"cannot add {source.dtype} to {x.dtype} at {index.dtype} indices")
@@ -177,4 +169,4 @@ def index_add(x, index, source, axis=0):
     result = _finish([Exact.of(part).added(scatter) for part in _parts(terms)], x.dtype)
     untouched = ~np.isin(np.arange(size), index)
     result[..., untouched] = old[..., untouched]
-    return _axis_back(result, x, axis)
+    return axis_back(result, x, axis)
