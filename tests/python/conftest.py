@@ -5,8 +5,9 @@ samebits is imported late, so that the oracle's tests run without a build.
 
 import importlib
 
-import oracle
 import pytest
+
+import oracle
 
 VECTOR_PATHS = {"cpu:avx2", "cpu:avx512", "cpu:neon"}
 NO_VECTOR_PATH = "no-vector-path"
@@ -51,14 +52,14 @@ def oracle_answers():
 
 @pytest.fixture(scope="session")
 def assert_matches_oracle(device, oracle_answers):
-    """A function of (op, x, **arguments) that requires the oracle's bits from the device."""
+    """A function of (op, *inputs, **arguments) that requires the oracle's bits from the device."""
     sb = _samebits()
 
-    def check(op, x, **arguments):
-        question = op, oracle.digest(x), repr(arguments)
+    def check(op, x, *others, **arguments):
+        question = op, *map(oracle.digest, (x, *others)), repr(arguments)
         if question not in oracle_answers:
-            oracle_answers[question] = getattr(oracle, op)(x, **arguments)
-        got = getattr(sb, op)(x, device=device, **arguments)
+            oracle_answers[question] = getattr(oracle, op)(x, *others, **arguments)
+        got = getattr(sb, op)(x, *others, device=device, **arguments)
         context = f"{op} of {x.dtype}{x.shape} with strides {x.strides}, {arguments}, on {device}"
         oracle.assert_same_bits(got, oracle_answers[question], context)
 
