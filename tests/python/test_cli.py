@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import oracle
 import samebits as sb
 from samebits._cases import golden_cases
 from samebits.cli import main
-from samebits.cli.operations import OPERATIONS, Operation
+from samebits.cli.operations import JUDGED_OPERATIONS, OPERATIONS
 
 COMMAND = [sys.executable, "-m", "samebits"]
 TIED = np.array([[1, 5, 5, 1, 0], [2, 2, 7, 7, 3]], np.float32)
@@ -98,13 +99,41 @@ def test_the_table_has_every_operation_with_its_own_keywords():
         assert {*operation.inputs, *operation.flags} == parameters
 
 
-def test_an_operation_with_two_inputs_needs_only_a_row_in_the_table(command, monkeypatch):
-    monkeypatch.setitem(OPERATIONS, "gap", Operation((), inputs=("x", "y")))
-    monkeypatch.setattr(sb, "gap", lambda x, y, device: np.array(x.size - y.size), raising=False)
-    assert "values = -50\n" in command("run gap x.npy cube.npy")[1]
+@pytest.mark.parametrize(
+    ("line", "keywords"),
+    [
+        ("sum cube.npy", {}),
+        ("sum cube.npy --axis 0,2 --dtype float16", {"axis": (0, 2), "dtype": "float16"}),
+        ("mean cube.npy --axis 1 --keepdims", {"axis": 1, "keepdims": True}),
+        ("norm x.npy --dtype bfloat16", {"dtype": ml_dtypes.bfloat16}),
+        ("var x.npy --axis 1 --correction 1", {"axis": 1, "correction": 1}),
+        ("std cube.npy --correction 1.5", {"correction": 1.5}),
+        ("cumsum x.npy --dtype float64", {"dtype": "float64"}),
+        ("vecdot x.npy other.npy --axis 0", {"axis": 0}),
+        ("index_add x.npy index.npy other.npy", {}),
+    ],
+)
+def test_run_passes_on_its_inputs_and_flags(command, line, keywords):
+    np.save("other.npy", CUBE[0, :2].astype(np.float32))
+    np.save("index.npy", [1, 1])
+    name, *words = line.split()
+    inputs = [np.load(word) for word in words if word.endswith(".npy")]
+    assert command(f"run {line} -o out.npy")[0] == 0
+    oracle.assert_same_bits(sb.load("out.npy"), getattr(oracle, name)(*inputs, **keywords))
 
 
-@pytest.mark.parametrize("name", [name for name, op in OPERATIONS.items() if len(op.inputs) == 1])
+def test_judge_offers_what_the_librarys_judge_knows(command, capsys):
+    with pytest.raises(ValueError, match="one of") as refusal:
+        sb.judge("unknown", TIED, TIED)
+    known = re.search("one of (.*);", str(refusal.value))[1].split(", ")
+    with pytest.raises(SystemExit):
+        command("judge --help")
+    flags, operations = capsys.readouterr().out.split("operations:\n")
+    assert {line.split()[0] for line in operations.splitlines()} == set(known)
+    assert "--correction" not in flags
+
+
+@pytest.mark.parametrize("name", JUDGED_OPERATIONS)
 def test_judge_reads_what_run_wrote(command, name):
     assert command(f"run {name} cube.npy --axis 1 -o out.npz")[0] == 0
     report = report_of(command, f"judge {name} cube.npy --axis 1 --got out.npz --rules samebits")
@@ -172,6 +201,14 @@ def test_judge_json_has_causes_and_counts(command):
         ("run mode x.npy -o out.npy", "out.npy"),
         ("run mode x.npy -o out.txt", "out.txt"),
         ("run mode x.npy -o absent/out.npz", "absent/out.npz"),
+        ("run sum x.npy --correction 1", "--correction"),
+        ("run sum x.npy --dtype float24", "float24"),
+        ("run sum x.npy --dtype f4,(", "f4,("),
+        ("run var x.npy --correction one", "one"),
+        ("run var x.npy --correction -1", "correction"),
+        ("run vecdot x.npy", "x, y"),
+        ("run vecdot x.npy cube.npy", "float32 and float64"),
+        ("judge sum x.npy --dtype float64 --got x.npy", "only `samebits run` offers 'sum'"),
         ("judge mode x.npy", "--got"),
         ("judge mode x.npy --got none", "neither"),
         ("judge mode x.npy --got x.npy", "shape"),
@@ -205,12 +242,13 @@ def test_demo_answers_the_founding_cases_on_every_device(command):
     for call in calls:
         assert list(call["digests"]) == [device.name for device in sb.devices()][1:]
         assert len(set(call["digests"].values())) == 1
-    row, batch, infinite, finite, ends = calls[:5]
+    row, batch, infinite, finite, ends, orders = calls[:6]
     assert row["results"] == {"values": "[[[-0.708]]]", "indices": "[[[33]]]"}
     assert [each["verdict"] for each in row["reports"].values()] == ["identical", "valid", "wrong"]
     assert "float16[3,2,100,100]" in batch["call"]
     assert infinite["results"] == finite["results"] == {"indices": "[0, 0]"}
     assert ends["results"] == {"first": "[2, 3]", "last": "[5, 6]"}
+    assert orders["results"] == {"values": "[100.00002, 100.00002, 100.00002]"}
     assert "[10, 10]: wrong, index_out_of_range" in command("demo")[1]
 
 

@@ -84,7 +84,7 @@ def _answer(question: Question, devices: list[Device]) -> _Outcome:
 
 def _print_outcome(question: Question, outcome: _Outcome) -> None:
     results = ", ".join(f"{name} {shown}" for name, shown in outcome.results.items())
-    print(f"   {question.story}\n   {outcome.call} gives {results}")
+    print(textwrap.indent(f"{question.story}\n{outcome.call} gives {results}", "   "))
     print_columns([*outcome.digests.items(), *outcome.errors.items()], indent="     ")
     print("     The digests are equal." if outcome.same_bits else "     THE DEVICES DISAGREE.")
     for source, report in outcome.reports.items():

@@ -90,8 +90,22 @@ def first_and_last_maximum() -> list[Question]:
     ]
 
 
+def order_of_additions() -> list[Question]:
+    a, b = np.float32(100), np.float32(0.00001)
+    return [
+        Question(
+            f"In float32, with a = 100 and b = c = 0.00001, (a+b)+c is {a + b + b!s} and (b+c)+a "
+            f"is {b + b + a!s}.\nThe rows here have a first, second and last.",
+            "sum",
+            (np.array([[a, b, b], [b, a, b], [b, b, a]]),),
+            {"axis": 1},
+        )
+    ]
+
+
 FOUNDING_CASES: dict[str, Callable[[], list[Question]]] = {
     "mode differs between CPU and GPU": mode_differs,
     "argmax out of range": argmax_out_of_range,
     "The first and the last maximum": first_and_last_maximum,
+    "Results that change with the order of additions": order_of_additions,
 }

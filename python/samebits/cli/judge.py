@@ -5,7 +5,7 @@ import argparse
 import samebits
 from samebits._files import archive_keys
 from samebits.cli.operations import (
-    OPERATIONS,
+    JUDGED_OPERATIONS,
     add_operation_arguments,
     given_keywords,
     load_inputs,
@@ -16,7 +16,7 @@ SUMMARY = "decide whether somebody else's outputs are a legal result of an opera
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_operation_arguments(parser)
+    add_operation_arguments(parser, JUDGED_OPERATIONS)
     parser.add_argument(
         "--got",
         action="extend",
@@ -38,7 +38,7 @@ def execute(options: argparse.Namespace) -> bool:
     inputs = load_inputs(options)
     outputs = tuple(
         None if path is None else samebits.load(path, bfloat16=options.bfloat16)
-        for path in _output_paths(options.got, OPERATIONS[options.operation].outputs)
+        for path in _output_paths(options.got, JUDGED_OPERATIONS[options.operation].outputs)
     )
     report = samebits.judge(options.operation, inputs, outputs, rules=options.rules, **keywords)
     if options.json:

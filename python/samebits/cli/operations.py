@@ -19,7 +19,7 @@ class Operation(NamedTuple):
 
 _REDUCING = ("axis", "keepdims")
 
-OPERATIONS = {
+_SELECTIONS = {
     "argmax": Operation((*_REDUCING, "ties"), ("indices",)),
     "argmin": Operation((*_REDUCING, "ties"), ("indices",)),
     "argmax_first_last": Operation(_REDUCING, ("first", "last")),
@@ -30,6 +30,16 @@ OPERATIONS = {
         (*_REDUCING, "ties", "index", "return_counts"), ("values", "indices", "counts")
     ),
 }
+_SUMS = {
+    **dict.fromkeys(["sum", "mean", "norm"], Operation((*_REDUCING, "dtype"))),
+    **dict.fromkeys(["var", "std"], Operation((*_REDUCING, "correction", "dtype"))),
+    "vecdot": Operation(("axis",), inputs=("x", "y")),
+    "cumsum": Operation(("axis", "dtype")),
+    "index_add": Operation(("axis",), inputs=("x", "index", "source")),
+}
+
+OPERATIONS = _SELECTIONS | _SUMS
+JUDGED_OPERATIONS = _SELECTIONS
 
 
 def _parse_axis(text: str) -> int | tuple[int, ...] | None:
@@ -51,6 +61,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "ties": {"help": "first or last; for mode, smallest or largest"},
     "index": {"help": "which occurrence of the mode: last or first"},
     "return_counts": {"action": "store_true", "help": "also how often the mode occurs"},
+    "correction": {"type": float, "help": "subtracted from the count of terms in the divisor"},
+    "dtype": {"help": "the type of the result, such as float64"},
 }
 
 
@@ -65,8 +77,14 @@ def attach_axis_values(argv: Sequence[str]) -> list[str]:
     return words
 
 
-def add_operation_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("operation", choices=OPERATIONS, metavar="OPERATION", help="listed below")
+def add_operation_arguments(parser: argparse.ArgumentParser, offered: dict[str, Operation]) -> None:
+    def operation_name(name: str) -> str:
+        if name in offered:
+            return name
+        problem = "only `samebits run` offers" if name in OPERATIONS else "there is no operation"
+        raise argparse.ArgumentTypeError(f"{problem} '{name}'; choose from {', '.join(offered)}")
+
+    parser.add_argument("operation", type=operation_name, metavar="OPERATION", help="listed below")
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="x.npy, x.npz or x.npz:KEY")
     parser.add_argument(
         "--bfloat16",
@@ -75,11 +93,12 @@ def add_operation_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("arguments of the operation")
     for keyword, settings in _FLAGS.items():
-        # No defaults here: a tie rule binds the judge only if the user gave it.
-        group.add_argument(_spelled(keyword), default=argparse.SUPPRESS, **settings)
+        if any(keyword in operation.flags for operation in offered.values()):
+            # No defaults here: a tie rule binds the judge only if the user gave it.
+            group.add_argument(_spelled(keyword), default=argparse.SUPPRESS, **settings)
     parser.epilog = "operations:\n" + "\n".join(
         f"  {name} {' '.join(operation.inputs).upper()}  {' '.join(map(_spelled, operation.flags))}"
-        for name, operation in OPERATIONS.items()
+        for name, operation in offered.items()
     )
 
 

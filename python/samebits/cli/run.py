@@ -19,7 +19,7 @@ SUMMARY = "compute an operation on arrays in files, and print the digests of the
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_operation_arguments(parser)
+    add_operation_arguments(parser, OPERATIONS)
     parser.add_argument("--device", default="cpu", help="one of `samebits devices` (default: cpu)")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="a .npz, or a .npy for a single result"
