@@ -6,10 +6,11 @@ import jax
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
-import oracle
 import pytest
-import samebits as sb
 import torch
+
+import oracle
+import samebits as sb
 from inputs import LAYOUTS, REALS, WIDTHS, awkward
 from oracle import assert_same_bits, bits_of
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 import samebits as sb
 
 OPS = ["argmax", "argmin", "argmax_first_last", "argmin_first_last", "max", "min", "mode"]

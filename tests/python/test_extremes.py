@@ -4,9 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-import samebits as sb
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import samebits as sb
 from inputs import (
     FLOATS,
     LAYOUTS,

@@ -4,11 +4,12 @@ import json
 
 import jax.numpy as jnp
 import numpy as np
-import oracle
 import pytest
-import samebits as sb
 import scipy.stats
 import torch
+
+import oracle
+import samebits as sb
 from inputs import (
     FLOATS,
     FORUM_ROW,

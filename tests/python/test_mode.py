@@ -3,11 +3,12 @@
 import itertools
 
 import numpy as np
-import oracle
 import pytest
-import samebits as sb
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import oracle
+import samebits as sb
 from inputs import (
     FLOATS,
     FORUM_ROW,

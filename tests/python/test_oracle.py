@@ -8,8 +8,9 @@ from fractions import Fraction
 import gmpy2
 import ml_dtypes
 import numpy as np
-import oracle
 import pytest
+
+import oracle
 from inputs import FLOATS, FORUM_ROW, REALS, awkward_rows, nans, random_bits
 from oracle import assert_same_bits, bits_of, from_bits
 

@@ -6,10 +6,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import oracle
 import pytest
-import samebits as sb
 import torch
+
+import oracle
+import samebits as sb
 from inputs import awkward, awkward_rows, mode_rows
 from oracle import assert_same_bits
 
