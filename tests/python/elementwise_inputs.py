@@ -5,9 +5,10 @@ import functools
 import ml_dtypes
 import numpy as np
 
-from inputs import palettes, precision, random_bits
+from inputs import TYPES, palettes, precision, random_bits
 from oracle import bits_of, from_bits, is_float
 from oracle.conversion import complex_of, part_type
+from oracle.promotion import kind_of
 
 MATHS = ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt"]
 # The number of operands, and the kinds of type accepted: bool, integer, floating, complex.
@@ -24,6 +25,20 @@ ARITHMETIC = {
     "sqrt": (1, "f"),
 }
 OPERATIONS = ARITHMETIC | dict.fromkeys(MATHS, (1, "f"))
+
+
+def typed_operations(operations):
+    """Each operation with each type that it accepts."""
+    return [
+        (op, dtype)
+        for op, (_, kinds) in operations.items()
+        for dtype in TYPES
+        if kind_of(dtype) in kinds
+    ]
+
+
+def every_value(dtype):
+    return from_bits(np.arange(256**dtype.itemsize), dtype)
 
 
 def exponent_range(dtype):
@@ -81,6 +96,10 @@ def mixed(dtype, shape, seed=0):
         choices += [with_exponents(dtype, rng.integers(-4, 4, shape), rng) for _ in range(6)]
     picks = rng.integers(len(choices), size=shape)
     return np.asarray(np.choose(picks, [bits_of(one) for one in choices])).view(dtype)
+
+
+def operands_for(op, dtype, shape):
+    return [mixed(dtype, shape, seed) for seed in range(OPERATIONS[op][0])]
 
 
 def _rounding_pairs(dtype, count, rng):

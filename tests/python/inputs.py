@@ -203,6 +203,7 @@ LAYOUTS = {
     "broadcast-last": lambda x: np.broadcast_to(x[..., :1], x.shape),
     "overlapping": lambda x: np.lib.stride_tricks.sliding_window_view(x[:, 2], 20, axis=1),
 }
+WRITABLE_LAYOUTS = [name for name in LAYOUTS if not name.startswith(("broadcast", "overlapping"))]
 
 
 @st.composite

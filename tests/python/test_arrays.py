@@ -11,44 +11,9 @@ import torch
 
 import oracle
 import samebits as sb
-from inputs import LAYOUTS, REALS, WIDTHS, awkward
+from inputs import COMPLEX, FLOAT32, LAYOUTS, REALS, WIDTHS, awkward
 from oracle import assert_same_bits, bits_of
-
-FLOAT32 = np.dtype(np.float32)
-COMPLEX = [np.dtype(np.complex64), np.dtype(np.complex128)]
-
-
-def to_torch(x):
-    """By way of integers, since neither library converts the other's bfloat16."""
-    return torch.from_numpy(x.view(f"i{x.itemsize}")).view(getattr(torch, x.dtype.name))
-
-
-def from_torch(tensor):
-    assert isinstance(tensor, torch.Tensor)
-    integers = tensor.view(getattr(torch, f"int{8 * tensor.element_size()}"))
-    return integers.numpy().view(str(tensor.dtype).removeprefix("torch."))
-
-
-def unaligned(x):
-    moved = np.empty(x.nbytes + 1, np.uint8)[1:].view(x.dtype).reshape(x.shape)
-    moved[...] = x
-    assert not moved.flags.aligned
-    return moved
-
-
-def packed_field(x):
-    """A view whose strides are not a multiple of the element size."""
-    records = np.zeros(x.shape, [("value", x.dtype), ("tag", np.uint8)])
-    records["value"] = x
-    return records["value"]
-
-
-def big_endian(x):
-    return x.byteswap().view(x.dtype.newbyteorder(">"))
-
-
-def read_only(x):
-    return np.frombuffer(x.tobytes(), x.dtype).reshape(x.shape)
+from storage import big_endian, from_torch, packed_field, read_only, to_torch, unaligned
 
 
 @pytest.mark.parametrize("storage", [unaligned, packed_field, big_endian, read_only])

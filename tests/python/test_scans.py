@@ -23,6 +23,7 @@ from inputs import (
     precision,
 )
 from oracle import assert_same_bits
+from storage import OVERLAPS, read_only
 from terms import BLOCK_LENGTHS, VECTOR_LENGTHS, hard, hard_rows, near_ties, varied
 
 NAN, INF = math.nan, math.inf
@@ -167,19 +168,7 @@ def test_a_prefix_and_a_destination_are_sums_in_any_order(device, dtype):
         assert_same_bits(sb.index_add(*scattered(shuffled, seed), device=device), want)
 
 
-@pytest.mark.parametrize(
-    ("read", "written"),
-    [
-        (np.s_[:300], np.s_[:300]),
-        (np.s_[:300], np.s_[1:301]),
-        (np.s_[1:301], np.s_[:300]),
-        (np.s_[:300], np.s_[299::-1]),
-        (np.s_[:300], np.s_[::2]),
-        (np.s_[::2], np.s_[1::2]),
-        (np.s_[:100], np.s_[:299:-3]),
-    ],
-    ids=str,
-)
+@pytest.mark.parametrize(("read", "written"), OVERLAPS, ids=str)
 def test_out_may_lie_anywhere(device, read, written):
     for dtype in (FLOAT32, COMPLEX[1], np.dtype(np.int64)):
         memory = hard_rows(dtype, 600)[:5].copy()
@@ -208,11 +197,6 @@ def test_out_may_be_a_tensor(device):
     assert_same_bits((resident.numpy(), host.numpy()), (oracle.cumsum(x),) * 2)
 
 
-def _read_only(x):
-    x.flags.writeable = False
-    return x
-
-
 @pytest.mark.parametrize(
     ("out", "arguments", "error", "named"),
     [
@@ -222,7 +206,7 @@ def _read_only(x):
         (np.full((3, 2), 7, np.float32), {}, ValueError, "shape"),
         (np.full((1, 2, 3), 7, np.float32), {}, ValueError, "shape"),
         (np.full((2, 3), 7, ">f4"), {}, ValueError, "byte order"),
-        (_read_only(np.full((2, 3), 7, np.float32)), {}, ValueError, "read-only"),
+        (read_only(np.full((2, 3), 7, np.float32)), {}, ValueError, "read-only"),
         (torch.full((3,), 7.0).expand(2, 3), {}, ValueError, "overlaps itself"),
         ([[7.0] * 3] * 2, {}, ValueError, "list"),
         (np.full((2, 3), 7, np.float32), {"axis": 2}, IndexError, "axis"),

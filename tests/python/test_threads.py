@@ -11,11 +11,9 @@ import torch
 
 import oracle
 import samebits as sb
-from inputs import awkward, awkward_rows, mode_rows
+from inputs import FLOAT32, THREADS, awkward, awkward_rows, mode_rows
 from oracle import assert_same_bits
 
-THREADS = [1, 2, 3, 8]
-FLOAT32 = np.dtype(np.float32)
 # Enough elements for the work to be shared out.
 LENGTH = 300_000
 
