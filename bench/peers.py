@@ -32,6 +32,17 @@ def _xsum(x: NDArray[Any], axis: None) -> Call:
     return total
 
 
+def _namesakes(operation: str) -> dict[str, Callable[..., Call]]:
+    """The functions of this name. Like ours, they allocate their output in each call."""
+    return {
+        name: partial(partial, getattr(library, operation))
+        for name, library in (("NumPy", np), ("torch", torch))
+        if hasattr(library, operation)
+    }
+
+
+MATHS = ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt")
+
 # An entry binds the arguments and returns the call, so that no wrapper of ours is timed.
 # "torch" is given tensors, and the others NumPy arrays.
 PEERS: dict[str, dict[str, Callable[..., Call]]] = {
@@ -52,6 +63,7 @@ PEERS: dict[str, dict[str, Callable[..., Call]]] = {
     "index_add": {
         "torch": lambda x, index, source, axis: partial(torch.index_add, x, axis, index, source)
     },
+    **{operation: _namesakes(operation) for operation in ("add", "multiply", "divide", *MATHS)},
 }
 
 # Timed only where a target names them.

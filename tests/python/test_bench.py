@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 import torch
 
+import oracle
 import samebits as sb
 from bench import contests, memory, report, targets, timing
 from bench.__main__ import PEERS_HELD_TO_AVX2
 from bench.peers import cpu_peers
+from elementwise_inputs import MATHS, OPERATIONS
 from samebits._cases import keywords, large_cases
 
 ROOT = Path(__file__).parents[2]
@@ -80,6 +82,15 @@ def test_peers_of_the_sums_answer_the_same_question(name):
     assert name in targets.AVX512_TARGETS
     for call in peers.values():
         np.testing.assert_allclose(np.asarray(call()), ours, rtol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("op", ["add", "multiply", "divide", *MATHS])
+def test_elementwise_peers_answer_the_same_question(op):
+    arrays = list(np.random.default_rng(0).uniform(0.1, 3, (OPERATIONS[op][0], 20)))
+    peers = cpu_peers(op, arrays, {})
+    assert set(peers) == ({"torch"} if op in ("sigmoid", "erf", "rsqrt") else {"NumPy", "torch"})
+    for call in peers.values():
+        np.testing.assert_allclose(np.asarray(call()), getattr(oracle, op)(*arrays), strict=True)
 
 
 def test_xsum_is_exact_where_it_is_asked_for():
