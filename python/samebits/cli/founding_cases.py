@@ -95,7 +95,7 @@ def order_of_additions() -> list[Question]:
     return [
         Question(
             f"In float32, with a = 100 and b = c = 0.00001, (a+b)+c is {a + b + b!s} and (b+c)+a "
-            f"is {b + b + a!s}.\nThe rows here have a first, second and last.",
+            f"is {b + b + a!s}.\nEach row here holds the three terms in another order.",
             "sum",
             (np.array([[a, b, b], [b, a, b], [b, b, a]]),),
             {"axis": 1},
