@@ -11,7 +11,7 @@ target_include_directories(samebits_internal INTERFACE ${root}/include ${root}/s
 # These follow the user's CXXFLAGS on the command line, and so overrule them.
 target_compile_options(samebits_internal INTERFACE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
-  -Wall -Wextra $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
+  -Wall -Wextra $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed> $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
 
 set(isas "")
 if(SAMEBITS_HIGHWAY)

@@ -14,7 +14,7 @@ def dtype_name(dtype: DTypeLike) -> str | None:
         return dtype
     try:
         return str(np.dtype(dtype).name)
-    except TypeError:
+    except (SyntaxError, TypeError, ValueError):
         return str(dtype).removeprefix("torch.")
 
 

@@ -5,6 +5,13 @@
 
 #include "samebits/device.hpp"
 
+// Before a loop whose steps touch different memory, which the compiler cannot prove.
+#ifdef __clang__
+#define SAMEBITS_INDEPENDENT_STEPS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define SAMEBITS_INDEPENDENT_STEPS _Pragma("GCC ivdep")
+#endif
+
 namespace samebits {
 
 /// The instruction sets that CPU kernels are built for.

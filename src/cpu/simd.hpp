@@ -10,6 +10,7 @@
 
 #define HWY_COMPILE_ONLY_STATIC
 #define HWY_DISABLE_PCLMUL_AES
+#define HWY_IS_DEBUG_BUILD 0  // Its assertions need libhwy, which we do not link.
 #include <hwy/highway.h>
 
 static_assert(HWY_TARGET == HWY_BASELINE_TARGETS, "Highway chose another instruction set");

@@ -10,11 +10,8 @@ SB_KERNEL copy_elements(SB_PARAMS SbCopyParams params, SB_GLOBAL sb_u8* strided,
   const sb_i32 bytes = (sb_i32)params.word_bytes;
   const sb_i64 there = sb_row_offset(&params.rows, element) * params.words;
   const sb_i64 here = (params.packed_origin + element) * params.words;
-  for (sb_i64 word = 0; word < params.words; ++word) {
-    if (params.unpack) {
-      sb_store_bits(strided, there + word, bytes, sb_load_bits(packed, here + word, bytes));
-    } else {
-      sb_store_bits(packed, here + word, bytes, sb_load_bits(strided, there + word, bytes));
-    }
-  }
+  const SB_GLOBAL sb_u8* from = params.unpack ? packed + here * bytes : strided + there * bytes;
+  SB_GLOBAL sb_u8* to = params.unpack ? strided + there * bytes : packed + here * bytes;
+  sb_store_bits(to, 0, bytes, sb_load_bits(from, 0, bytes));
+  if (params.words == 2) sb_store_bits(to, 1, bytes, sb_load_bits(from, 1, bytes));
 }

@@ -11,8 +11,8 @@ from survey import is_golden
 import samebits as sb
 from samebits._cases import golden_cases
 
-# At its default level Oclgrind's optimiser makes 128-bit integers, which it then cannot run.
-BUILD_OPTIONS = "-O1"
+# Oclgrind's optimiser makes 128-bit integers and intrinsics that it then cannot run.
+BUILD_OPTIONS = "-cl-opt-disable"
 
 
 def small_cases():

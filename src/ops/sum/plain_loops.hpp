@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "cpu/isa.hpp"
 #include "numeric/element.hpp"
 #include "ops/sum/kernels.hpp"
 
@@ -110,7 +111,7 @@ void estimate_each(const SbRecipe recipe, const Balls* sums, std::int64_t count)
   const Balls third = sums[2];
   const bool has_second = kStatistic >= SB_VAR || recipe.parts == 2;
   const bool has_third = kStatistic >= SB_VAR && recipe.parts == 2;
-#pragma GCC ivdep
+  SAMEBITS_INDEPENDENT_STEPS
   for (std::int64_t i = 0; i < count; ++i) {
     const std::array<SbBall, SB_MOST_BALLS> balls = {
         main.get(i), has_second ? second.get(i) : SbBall{}, has_third ? third.get(i) : SbBall{}};
