@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "core/host_memory.hpp"
 #include "cpu/isa.hpp"
 
 #define HWY_COMPILE_ONLY_STATIC
@@ -30,6 +31,13 @@ inline constexpr std::int64_t kLanes = hn::MaxLanes(D());
 template <class D>
 HWY_INLINE hn::Vec<D> load(D d, const void* array, std::int64_t index = 0) {
   return hn::LoadU(d, static_cast<const hn::TFromD<D>*>(array) + index);
+}
+
+/// As `load`, for a loop that goes on through memory and will be `bytes` further soon.
+template <class D>
+HWY_INLINE hn::Vec<D> load_streaming(D d, const void* array, std::int64_t index, std::int64_t bytes = 8192) {
+  prefetch_ahead(static_cast<const hn::TFromD<D>*>(array) + index, bytes);
+  return load(d, array, index);
 }
 
 /// Highway 1.0 has no reductions over 8-bit lanes.

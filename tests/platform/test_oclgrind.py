@@ -11,8 +11,8 @@ from survey import is_golden
 import samebits as sb
 from samebits._cases import golden_cases
 
-# Oclgrind's optimiser makes 128-bit integers and intrinsics that it then cannot run.
-BUILD_OPTIONS = "-cl-opt-disable"
+# Oclgrind cannot run the 128-bit integers that -O2 makes, nor the intrinsics that inlining leaves.
+BUILD_OPTIONS = "-O1 -fno-inline"
 
 
 def small_cases():
@@ -81,5 +81,8 @@ def test_the_small_cases_are_clean_and_golden(oclgrind):
     [("-Dbarrier=(void)", "data race"), ("-Dget_group_id=99*get_group_id", "Invalid")],
 )
 def test_a_planted_fault_is_logged(oclgrind, survey, planted, complaint):
-    busiest = max(small_cases(), key=lambda case: len(survey.launches[case.name]))
-    assert complaint in oclgrind([busiest.name], planted)[1]
+    long_mode = max(
+        (case for case in small_cases() if case.operation == "mode"),
+        key=lambda case: len(survey.launches[case.name]),
+    )
+    assert complaint in oclgrind([long_mode.name], planted)[1]

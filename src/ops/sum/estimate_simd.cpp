@@ -13,7 +13,7 @@ template <class T, Summand kSummand>
 HWY_INLINE hn::Vec<hn::ScalableTag<T>> factors(const Block& block, std::int64_t line,
                                                std::int64_t i) {
   const hn::ScalableTag<T> d;
-  return kSummand == Summand::product ? load(d, block.y, line * block.y_stride + i) : hn::Zero(d);
+  return kSummand == Summand::product ? load_streaming(d, block.y, line * block.y_stride + i) : hn::Zero(d);
 }
 
 template <class T, Summand kSummand>
@@ -31,7 +31,7 @@ void add_runs(const Block& given, Balls balls, bool fresh) {
     LaneSums<T, kSummand> sums;
 #pragma GCC unroll 2
     for (std::int64_t i = 0; i < last; i += kLanes<D>)
-      sums.add(hn::LoadU(d, x + i), factors<T, kSummand>(block, line, i));
+      sums.add(load_streaming(d, x, i), factors<T, kSummand>(block, line, i));
     sums.add(hn::IfThenElse(repeated, hn::Set(d, T{-0.0}), hn::LoadU(d, x + last)),
              hn::IfThenZeroElse(repeated, factors<T, kSummand>(block, line, last)));
     SbBall ball = sums.total(depth);
@@ -48,6 +48,7 @@ void add_columns(const Block& given, Balls balls, bool fresh) {
   constexpr std::int64_t kLinesAtOnce = 8;
   const Block block = given;
   const std::int64_t whole = block.width / kLanes<D> * kLanes<D>;
+  const std::int64_t ahead = kLinesAtOnce * block.x_stride * std::int64_t{sizeof(T)};
   alignas(Sums) std::byte parking[kMostBalls / kLanes<D> * sizeof(Sums)];
   auto* parked = reinterpret_cast<Sums*>(parking);
   for (std::int64_t top = 0, bottom = 0; top < block.lines; top = bottom) {
@@ -55,7 +56,7 @@ void add_columns(const Block& given, Balls balls, bool fresh) {
     for (std::int64_t i = 0; i < whole; i += kLanes<D>) {
       Sums sums = top == 0 ? Sums() : parked[i / kLanes<D>];
       for (std::int64_t line = top; line < bottom; ++line) {
-        sums.add(load(D(), block.x, line * block.x_stride + i),
+        sums.add(load_streaming(D(), block.x, line * block.x_stride + i, ahead),
                  factors<T, kSummand>(block, line, i));
       }
       if (bottom < block.lines) {
@@ -151,7 +152,7 @@ void prefixes(const void* elements, Work work, std::int64_t count, SbBall before
   const auto* x = static_cast<const float*>(elements);
   const std::int64_t whole = work == Work::float32 ? count / kLanes<Floats> * kLanes<Floats> : 0;
   FloatRange range;
-  for (std::int64_t i = 0; i < whole; i += kLanes<Floats>) range.add(hn::LoadU(Floats(), x + i));
+  for (std::int64_t i = 0; i < whole; i += kLanes<Floats>) range.add(load_streaming(Floats(), x, i));
   if (whole == 0 || range.total_error(static_cast<double>(whole)) != 0) {
     return portable::prefixes(elements, work, count, before, balls);
   }

@@ -68,7 +68,7 @@ HWY_NOINLINE ExponentRange peel(std::int64_t* sum, SbScale scale, const double* 
   for (std::int64_t i = 0; i < count; i += kPair) {
 #pragma GCC unroll 2
     for (int copy = 0; copy < 2; ++copy) {
-      range.add(hn::LoadU(d, next + i + copy * kLanes<Doubles>));
+      range.add(load_streaming(d, next, i + copy * kLanes<Doubles>));
       DoubleVector rest = hn::LoadU(d, x + i + copy * kLanes<Doubles>);
 #pragma GCC unroll 4
       for (int level = 0; level < kLevels; ++level) {
@@ -131,7 +131,7 @@ void add_some_floats(std::int64_t* sum, SbScale scale, const float* x, std::int6
     LaneSums<float, Summand::plain> sums;
 #pragma GCC unroll 2
     for (std::int64_t i = begin; i < end; i += kLanes<Floats>)
-      sums.add(hn::LoadU(Floats(), x + i), hn::Zero(Floats()));
+      sums.add(load_streaming(Floats(), x, i), hn::Zero(Floats()));
     const BallVector<> lower = sums.ball(0, kDepth);
     const BallVector<> upper = sums.ball(1, kDepth);
     if (!hn::AllTrue(d, hn::Eq(hn::Add(lower.error, upper.error), hn::Zero(d)))) {
