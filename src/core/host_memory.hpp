@@ -8,8 +8,9 @@
 namespace samebits {
 
 /// Asks for the memory that a loop will reach in `bytes`, which need not exist. The processor's own
-/// guess keeps up only with loops that do next to nothing.
-inline void prefetch_ahead(const void* place, std::int64_t bytes = 8192) {
+/// guess keeps up only with loops that do next to nothing. GCC drops calls to a function that
+/// only prefetches, unless it inlines them first.
+[[gnu::always_inline]] inline void prefetch_ahead(const void* place, std::int64_t bytes = 8192) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array.
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + bytes), 0, 2);
 }

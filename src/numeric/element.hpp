@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/host_memory.hpp"
 #include "core/layout.hpp"
 #include "core/visit.hpp"
 #include "numeric/real_type.h"
@@ -69,8 +70,10 @@ void for_each_integer(const View& array, const Visit& visit) {
         kind == SB_SIGNED
             ? -1
             : static_cast<std::int64_t>(std::numeric_limits<std::make_unsigned_t<T>>::max());
-    for (std::int64_t i = 0; i < along.size; ++i)
+    for (std::int64_t i = 0; i < along.size; ++i) {
+      prefetch_ahead(elements + i * along.stride * std::int64_t{sizeof(T)});
       visit(i, load_as<T>(elements, i * along.stride) & mask);
+    }
   });
 }
 

@@ -40,6 +40,50 @@ void add_runs(const Block& given, Balls balls, bool fresh) {
   }
 }
 
+/// Lane i is the plain sum of line i, if `kLines` is the number of lanes.
+template <int kLines>
+HWY_INLINE DoubleVector fold_lines(const float* x, const Block& block, hn::Mask<Doubles> repeated) {
+  const Doubles d;
+  if constexpr (kLines > 1) {
+    const auto upper = fold_lines<kLines / 2>(x + kLines / 2 * block.x_stride, block, repeated);
+    const auto lower = fold_lines<kLines / 2>(x, block, repeated);
+    return hn::Add(hn::ConcatEven(d, upper, lower), hn::ConcatOdd(d, upper, lower));
+  } else {
+    const hn::Half<Floats> narrow;
+    const std::int64_t last = block.width - kLanes<Doubles>;
+    auto sum = hn::IfThenElse(repeated, hn::Set(d, -0.0), hn::PromoteTo(d, load(narrow, x, last)));
+    for (std::int64_t i = 0; i < last; i += kLanes<Doubles>)
+      sum = hn::Add(sum, hn::PromoteTo(d, load(narrow, x, i)));
+    return sum;
+  }
+}
+
+/// Short lines that lie end to end share one proof that their plain sums are exact.
+void add_float_runs(const Block& given, Balls balls, bool fresh) {
+  constexpr auto add_each = add_runs<float, Summand::plain>;
+  constexpr std::int64_t kGroup = 2 * kLanes<Floats>;
+  const Block block = given;
+  if (!fresh || block.x_stride != block.width || block.width < kLanes<Doubles> || block.width > 64)
+    return add_each(block, balls, fresh);
+  const Doubles d;
+  const auto repeated = hn::FirstN(d, round_up(block.width, kLanes<Doubles>) - block.width);
+  for (std::int64_t top = 0; top < block.lines; top += kGroup) {
+    const float* x = static_cast<const float*>(block.x) + top * block.width;
+    const std::int64_t lines = std::min(kGroup, block.lines - top);
+    FloatRange range;
+    for (std::int64_t i = 0; lines == kGroup && i < kGroup * block.width; i += kLanes<Floats>)
+      range.add(load_streaming(Floats(), x, i));
+    if (lines < kGroup || range.total_error(static_cast<double>(block.width)) != 0) {
+      add_each({x, block.width, nullptr, 0, lines, block.width}, balls.from(top), true);
+      continue;
+    }
+    for (std::int64_t line = 0; line < kGroup; line += kLanes<Doubles>) {
+      const auto sums = fold_lines<kLanes<Doubles>>(x + line * block.width, block, repeated);
+      BallVector<>{sums, hn::Zero(d), hn::Zero(d)}.store(balls, top + line);
+    }
+  }
+}
+
 /// Sweeps in memory order, a few lines at a time, with each vector's sums parked in between.
 template <class T, Summand kSummand>
 void add_columns(const Block& given, Balls balls, bool fresh) {
@@ -187,6 +231,8 @@ constexpr Adders kWrapping = {kVectorised<portable::wrap_runs<kSummand>>,
 Adders adders(Work work, Summand summand) {
   if (work == Work::integer)
     return summand == Summand::plain ? kWrapping<Summand::plain> : kWrapping<Summand::product>;
+  if (work == Work::float32 && summand == Summand::plain)
+    return {simd::add_float_runs, simd::add_columns<float, Summand::plain>};
   return portable::visit_summand(work, summand, []<class T, Summand kSummand>() {
     return Adders{simd::add_runs<T, kSummand>, simd::add_columns<T, kSummand>};
   });

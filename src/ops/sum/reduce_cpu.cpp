@@ -59,7 +59,7 @@ class Reduction {
                                                                              : Summand::square)),
         plain_(summer_.kernels().adders(summer_.work(), Summand::plain)),
         sums_(has_factor(recipe_) ? recipe_.parts : 1 + sb_plain_sums(&recipe_)),
-        by_columns_(prefers_columns(x_.rows, kShortestRun, kFewestColumns)),
+        by_columns_(prefers_columns(x_.rows, shortest_run(), kFewestColumns)),
         tiling_(x_.rows, tile_width(), threads_),
         y_across_(y_.rows.kept[closest_kept_loop(x_.rows)].stride),
         partials_(tiling_.slices() > 1 ? tiling_.pieces() * sums_ * 3 * tiling_.width() : 0) {}
@@ -86,8 +86,15 @@ class Reduction {
  private:
   using Sums = std::array<Balls, SB_MOST_BALLS>;
 
-  static constexpr std::int64_t kShortestRun = 48;
   static constexpr std::int64_t kFewestColumns = 16;
+
+  /// Plain float32 rows that lie end to end have a kernel of their own.
+  [[nodiscard]] std::int64_t shortest_run() const {
+    const bool packed = x_.rows.reduced.size() == 1 &&
+                        summer_.in_place(x_.rows.reduced[0].stride) &&
+                        x_.rows.kept[closest_kept_loop(x_.rows)].stride == x_.rows.length;
+    return packed && is_linear(recipe_) && summer_.work() == Work::float32 ? 8 : 48;
+  }
 
   [[nodiscard]] std::int64_t tile_width() const {
     if (!by_columns_)

@@ -12,6 +12,37 @@
 namespace samebits {
 namespace {
 
+/// The sum so far of one destination's terms, kept small so that many fit the nearest cache. Its
+/// error is -0 until the first term.
+template <class T>
+struct Destination {
+  SbBall sum = {-0.0, 0, -0.0};
+
+  void add(T term) { sb_ball_add(&sum, term); }
+  [[nodiscard]] SbBall ball() const { return sum; }
+};
+
+/// One double holds enough bits for a sum of floats.
+template <>
+struct Destination<float> {
+  double sum = -0.0;
+  double error = -0.0;
+
+  void add(float term) { error += sb_abs(sb_two_sum(&sum, term)); }
+  [[nodiscard]] SbBall ball() const { return {sum, 0, error}; }
+};
+
+/// A sum that wraps to 0 changes nothing, so it counts as no term.
+template <>
+struct Destination<std::uint64_t> {
+  std::uint64_t sum = 0;
+
+  void add(std::uint64_t term) { sum += term; }
+  [[nodiscard]] SbBall ball() const { return {sb_double(sum), 0, sum == 0 ? -0.0 : 0.0}; }
+};
+
+bool has_terms(const SbBall& ball) { return sb_double_bits(ball.error) != sb_double_bits(-0.0); }
+
 class Scatter {
  public:
   Scatter(const ScatterTask& task, Isa isa)
@@ -25,18 +56,16 @@ class Scatter {
         adders_(summer_.kernels().adders(summer_.work(), Summand::plain)) {}
 
   void run() {
-    // A ball and a mark are 32 bytes, and the scratch space may take 16 an index.
+    // A ball is at most 24 bytes, and the scratch space may take 16 an index.
     const bool balls_fit = 2 * task_.destinations * threads_ <= task_.index.size();
     if (!balls_fit || prefers_columns(x_.rows, 0, 8)) return by_groups();
-    for (std::int64_t row = 0; row < x_.rows.count; ++row) by_balls(row);
+    const auto add_row = summer_.work() == Work::float32   ? &Scatter::by_balls<float>
+                         : summer_.work() == Work::float64 ? &Scatter::by_balls<double>
+                                                           : &Scatter::by_balls<std::uint64_t>;
+    for (std::int64_t row = 0; row < x_.rows.count; ++row) (this->*add_row)(row);
   }
 
  private:
-  struct alignas(32) Destination {
-    SbBall ball;
-    bool touched;
-  };
-
   [[nodiscard]] void* out() const { return const_cast<void*>(out_.base); }
 
   void add_to(SbBall& ball, std::uint64_t bits) const {
@@ -48,7 +77,7 @@ class Scatter {
   }
 
   template <class T>
-  void add_share(std::int64_t row, std::int64_t begin, std::int64_t end, Destination* sums,
+  void add_share(std::int64_t row, std::int64_t begin, std::int64_t end, Destination<T>* sums,
                  SumScratch& scratch) const {
     const View& index = task_.index;
     for (; begin < end; begin += SumScratch::kElements) {
@@ -58,38 +87,32 @@ class Scatter {
       const View places({index.bytes(), begin * index.strides()[0]}, index.dtype(), {count},
                         index.strides());
       for_each_integer(places, [=](std::int64_t i, std::int64_t to) {
-        sums[to].touched = true;
-        if constexpr (std::is_integral_v<T>) {
-          store_as(&sums[to].ball.hi, 0, load_as<T>(&sums[to].ball.hi) + load_as<T>(x, i));
-        } else {
-          sb_ball_add(&sums[to].ball, load_as<T>(x, i));
-        }
+        prefetch_ahead(static_cast<const T*>(x) + i);
+        sums[to].add(load_as<T>(x, i));
       });
     }
   }
 
+  template <class T>
   void by_balls(std::int64_t row) {
     const std::int64_t destinations = task_.destinations;
     const int shares = std::min(threads_, threads_for(8 * static_cast<double>(x_.rows.length)));
-    std::vector<Destination> sums(shares * destinations,
-                                  {wraps(recipe_) ? SbBall{} : sb_empty_ball(), false});
+    std::vector<Destination<T>> sums(shares * destinations);
     parallel_for(shares, shares, [&](std::int64_t share, int worker) {
       const std::int64_t size = ceil_div(x_.rows.length, shares);
-      const auto add = summer_.work() == Work::float32   ? &Scatter::add_share<float>
-                       : summer_.work() == Work::float64 ? &Scatter::add_share<double>
-                                                         : &Scatter::add_share<std::uint64_t>;
-      (this->*add)(row, share * size, std::min((share + 1) * size, x_.rows.length),
+      add_share(row, share * size, std::min((share + 1) * size, x_.rows.length),
                    &sums[share * destinations], summer_.scratch(worker));
     });
 
     std::vector<std::int64_t> refused;
     for (std::int64_t to = 0; to < destinations; ++to) {
-      auto& [ball, touched] = sums[to];
+      SbBall ball = sums[to].ball();
+      bool touched = has_terms(ball);
       const Balls total{&ball.hi, &ball.lo, &ball.error};
       for (int share = 1; share < shares; ++share) {
-        Destination& other = sums[share * destinations + to];
-        summer_.merge(total, {&other.ball.hi, &other.ball.lo, &other.ball.error}, 0);
-        touched = touched || other.touched;
+        SbBall other = sums[share * destinations + to].ball();
+        summer_.merge(total, {&other.hi, &other.lo, &other.error}, 0);
+        touched = touched || has_terms(other);
       }
       if (!touched) continue;
       add_to(ball, load_bits(out(), out_.offset(row, to), recipe_.input.bytes));
@@ -168,9 +191,13 @@ class Scatter {
     const std::int64_t most_lines = std::min(kMostLines, SumScratch::kElements / width);
     std::int64_t lines = 1;
     bool fresh = true;
+    const std::int64_t step = x_.rows.reduced[0].stride * size;
     for (const std::int64_t& source : sources) {
-      gather(packed + lines++ * width * size, x + source * x_.rows.reduced[0].stride * size, size,
-             {1, 0}, tile.across);
+      if (tile.across.stride == 1 && &sources.back() - &source >= 2) {
+        for (std::int64_t byte = 0; byte < width * size; byte += 64)
+          prefetch_ahead(x + (&source)[2] * step, byte);
+      }
+      gather(packed + lines++ * width * size, x + source * step, size, {1, 0}, tile.across);
       if (lines < most_lines && &source != &sources.back()) continue;
       adders_.columns(
           {summer_.prepare(packed, lines * width, scratch), width, nullptr, 0, lines, width},

@@ -9,6 +9,7 @@
 #include "device/placement.hpp"
 #include "numeric/element.hpp"
 #include "ops/sum/backends.hpp"
+#include "samebits/select.hpp"
 
 namespace samebits {
 namespace {
@@ -60,12 +61,13 @@ View with_axis_last(const View& x, std::int64_t given) {
 }
 
 void require_in_range(const View& index, std::int64_t destinations, int axis) {
+  if (index.size() == 0) return;
   // As unsigned numbers, negative indices are the largest.
-  std::uint64_t largest = 0;
-  for_each_integer(index, [&](std::int64_t /*i*/, std::int64_t value) {
-    largest = std::max(largest, static_cast<std::uint64_t>(value));
-  });
-  if (index.size() == 0 || largest < static_cast<std::uint64_t>(destinations)) return;
+  const DType bits = visit_width(size_of(index.dtype()),
+                                 []<class T>() { return dtype_of<std::make_unsigned_t<T>>; });
+  const Tensor worst = argmax(View(index.location(), bits, index.shape(), index.strides()));
+  const auto largest = static_cast<std::uint64_t>(integer_at(index, *worst.data<std::int64_t>()));
+  if (largest < static_cast<std::uint64_t>(destinations)) return;
   const std::string value = is_signed_integer(index.dtype())
                                 ? std::to_string(static_cast<std::int64_t>(largest))
                                 : std::to_string(largest);
