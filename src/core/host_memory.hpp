@@ -12,7 +12,8 @@ namespace samebits {
 /// only prefetches, unless it inlines them first.
 [[gnu::always_inline]] inline void prefetch_ahead(const void* place, std::int64_t bytes = 8192) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + bytes), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + bytes),
+                     0, 2);
 }
 
 struct FreeHostMemory {

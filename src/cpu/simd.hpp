@@ -35,7 +35,8 @@ HWY_INLINE hn::Vec<D> load(D d, const void* array, std::int64_t index = 0) {
 
 /// As `load`, for a loop that goes on through memory and will be `bytes` further soon.
 template <class D>
-HWY_INLINE hn::Vec<D> load_streaming(D d, const void* array, std::int64_t index, std::int64_t bytes = 8192) {
+HWY_INLINE hn::Vec<D> load_streaming(D d, const void* array, std::int64_t index,
+                                     std::int64_t bytes = 8192) {
   prefetch_ahead(static_cast<const hn::TFromD<D>*>(array) + index, bytes);
   return load(d, array, index);
 }

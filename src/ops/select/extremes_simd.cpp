@@ -96,7 +96,8 @@ Extreme extreme_of_run(const void* elements, std::int64_t count, const KeyCodec&
                        WantedEnds wanted) {
   using Key = typename Reader::Key;
   constexpr std::int64_t kWidth = kLanes<D>;
-  constexpr std::int64_t kBlock = 32 * kWidth;
+  const std::int64_t block_size =
+      std::clamp(count / (16 * kWidth), std::int64_t{32}, std::int64_t{512}) * kWidth;
   if (count < kWidth) {
     if constexpr (kCanHalve<D>)
       return extreme_of_run<Reader, hn::Half<D>>(elements, count, codec, wanted);
@@ -107,20 +108,20 @@ Extreme extreme_of_run(const void* elements, std::int64_t count, const KeyCodec&
   Key best = hwy::LimitsMin<Key>();
   std::int64_t first_block = 0;
   std::int64_t last_block = 0;
-  for (std::int64_t block = 0; block < count; block += kBlock) {
-    const std::int64_t end = std::min(block + kBlock, count);
+  for (std::int64_t block = 0; block < count; block += block_size) {
+    const std::int64_t end = std::min(block + block_size, count);
     LaneMaxima<Reader, D> maxima(keys_at, load(d, elements, end - kWidth));
 #pragma GCC unroll 4
-    for (std::int64_t i = block; i + kWidth < end; i += kWidth) maxima.add(load_streaming(d, elements, i));
+    for (std::int64_t i = block; i + kWidth < end; i += kWidth) maxima.add(load(d, elements, i));
     const Key largest = largest_lane(d, maxima.keys());
     first_block = largest > best ? block : first_block;
     last_block = largest >= best ? block : last_block;
     best = std::max(best, largest);
   }
   const auto key = hn::Set(d, best);
-  return {
-      best, wanted.first ? find_first(keys_at, elements, first_block, count, key) : 0,
-      wanted.last ? find_last(keys_at, elements, std::min(last_block + kBlock, count), key) : 0};
+  return {best, wanted.first ? find_first(keys_at, elements, first_block, count, key) : 0,
+          wanted.last ? find_last(keys_at, elements, std::min(last_block + block_size, count), key)
+                      : 0};
 }
 
 /// Sweeps in memory order with vectors of running winners, which are stored once per few rows.
@@ -136,7 +137,6 @@ void extremes_of_columns(const void* elements, Extent rows, std::int64_t width,
   }
   const D d;
   const VectorKeys<Reader, D> keys_at(codec);
-  const std::int64_t ahead = kRowsAtOnce * rows.stride * std::int64_t{sizeof(Key)};
   for (std::int64_t top = 0; top < rows.size; top += kRowsAtOnce) {
     const std::int64_t bottom = std::min(top + kRowsAtOnce, rows.size);
     for (std::int64_t next = 0; next < width; next += kLanes<D>) {
@@ -147,7 +147,7 @@ void extremes_of_columns(const void* elements, Extent rows, std::int64_t width,
       auto number = hn::Set(d, static_cast<Key>(top));
       // Columns in the overlap see these rows twice, which leaves them as they were.
       for (std::int64_t row = top; row < bottom; ++row) {
-        const auto key = keys_at.of(load_streaming(d, elements, row * rows.stride + column, ahead));
+        const auto key = keys_at(elements, row * rows.stride + column);
         first = hn::IfThenElse(hn::Gt(key, best), number, first);
         last = hn::IfThenElse(hn::Gt(best, key), last, number);
         best = hn::Max(best, key);

@@ -13,7 +13,8 @@ template <class T, Summand kSummand>
 HWY_INLINE hn::Vec<hn::ScalableTag<T>> factors(const Block& block, std::int64_t line,
                                                std::int64_t i) {
   const hn::ScalableTag<T> d;
-  return kSummand == Summand::product ? load_streaming(d, block.y, line * block.y_stride + i) : hn::Zero(d);
+  return kSummand == Summand::product ? load_streaming(d, block.y, line * block.y_stride + i)
+                                      : hn::Zero(d);
 }
 
 template <class T, Summand kSummand>
@@ -196,7 +197,8 @@ void prefixes(const void* elements, Work work, std::int64_t count, SbBall before
   const auto* x = static_cast<const float*>(elements);
   const std::int64_t whole = work == Work::float32 ? count / kLanes<Floats> * kLanes<Floats> : 0;
   FloatRange range;
-  for (std::int64_t i = 0; i < whole; i += kLanes<Floats>) range.add(load_streaming(Floats(), x, i));
+  for (std::int64_t i = 0; i < whole; i += kLanes<Floats>)
+    range.add(load_streaming(Floats(), x, i));
   if (whole == 0 || range.total_error(static_cast<double>(whole)) != 0) {
     return portable::prefixes(elements, work, count, before, balls);
   }

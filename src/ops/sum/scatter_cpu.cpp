@@ -101,7 +101,7 @@ class Scatter {
     parallel_for(shares, shares, [&](std::int64_t share, int worker) {
       const std::int64_t size = ceil_div(x_.rows.length, shares);
       add_share(row, share * size, std::min((share + 1) * size, x_.rows.length),
-                   &sums[share * destinations], summer_.scratch(worker));
+                &sums[share * destinations], summer_.scratch(worker));
     });
 
     std::vector<std::int64_t> refused;
