@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <memory>
+
 #include "core/text.hpp"
 
 namespace samebits {
@@ -14,20 +16,30 @@ std::int64_t byte_count(std::int64_t count, std::int64_t size) {
   return bytes;
 }
 
-void* allocate_host_bytes(std::int64_t bytes) {
-  constexpr std::int64_t kCacheLine = 64;
-  constexpr std::int64_t kHugePage = std::int64_t{2} << 20;
-  // First touch of small pages would cost more than most kernels that then fill them.
-  const bool huge = bytes >= 2 * kHugePage;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? kHugePage : kCacheLine, std::max<std::int64_t>(bytes, 1)) !=
-      0) {
-    throw MemoryError(concat("cannot allocate ", bytes, " bytes of host memory"));
+HostArray<std::byte> allocate_host_bytes(std::int64_t bytes) {
+  constexpr std::size_t kCacheLine = 64;
+  constexpr std::size_t kPage = 4096;
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  const std::size_t size = std::max<std::int64_t>(bytes, 1);
+  void* block = nullptr;
+  void* first = nullptr;
+  if (size < kHugePage / 2) {
+    if (posix_memalign(&block, kCacheLine, size) == 0) first = block;
+  } else {
+    // Stores that run just ahead of loads, modulo a page, stall them, and inputs tend to start just
+    // past a page. We align here because the heap reuses freed memory only for a plain request.
+    const std::size_t alignment = size < 2 * kHugePage ? kPage : kHugePage;
+    std::size_t space = size + alignment;
+    first = block = std::malloc(space);
+    if (block != nullptr) std::align(alignment, size, first, space);
   }
+  if (first == nullptr)
+    throw MemoryError(concat("cannot allocate ", bytes, " bytes of host memory"));
 #ifdef MADV_HUGEPAGE
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+  // First touch of small pages would cost more than most kernels that then fill them.
+  if (size >= 2 * kHugePage) madvise(first, size, MADV_HUGEPAGE);
 #endif
-  return memory;
+  return {static_cast<std::byte*>(first), FreeHostMemory{block}};
 }
 
 }  // namespace samebits

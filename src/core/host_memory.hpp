@@ -17,7 +17,10 @@ namespace samebits {
 }
 
 struct FreeHostMemory {
-  void operator()(void* memory) const { std::free(memory); }
+  /// What the heap gave, at or before the first element.
+  void* block = nullptr;
+
+  void operator()(void* /*first*/) const { std::free(block); }
 };
 
 template <class T>
@@ -27,11 +30,12 @@ using HostArray = std::unique_ptr<T[], FreeHostMemory>;
 std::int64_t byte_count(std::int64_t count, std::int64_t size);
 
 /// Uninitialised, never null, and aligned to a cache line. Throws MemoryError.
-void* allocate_host_bytes(std::int64_t bytes);
+HostArray<std::byte> allocate_host_bytes(std::int64_t bytes);
 
 template <class T>
 HostArray<T> allocate_host(std::int64_t count) {
-  return HostArray<T>(static_cast<T*>(allocate_host_bytes(byte_count(count, sizeof(T)))));
+  HostArray<std::byte> bytes = allocate_host_bytes(byte_count(count, sizeof(T)));
+  return {reinterpret_cast<T*>(bytes.release()), bytes.get_deleter()};
 }
 
 }  // namespace samebits

@@ -14,7 +14,7 @@ namespace {
 
 std::shared_ptr<const void> allocate_on(Device device, DType dtype, const Shape& shape) {
   const std::int64_t bytes = byte_count(element_count(shape), size_of(dtype));
-  if (device.is_host()) return {allocate_host_bytes(bytes), FreeHostMemory()};
+  if (device.is_host()) return std::shared_ptr<std::byte[]>(allocate_host_bytes(bytes));
   return Accelerator::of(device).allocate(bytes);
 }
 
