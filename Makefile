@@ -6,7 +6,7 @@ NATIVE_SOURCES := git ls-files -z '*.cpp' '*.hpp' '*.h' '*.cl'
 
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
-.PHONY: demo setup build test test-install test-long bench golden lint format clean
+.PHONY: demo setup build test test-install test-long test-maths bench golden lint format clean
 
 demo:
 	@scripts/setup.sh demo
@@ -28,6 +28,9 @@ test-install: build
 
 test-long: build
 	build/dev/tests/check_long_sums $$($(DEV_PYTHON) -c 'import samebits; print(*samebits.devices()[1:])')
+
+test-maths: build
+	build/dev/tests/check_maths $(or $(ARGS),cpu) > build/hard_inputs.txt
 
 bench: build
 	$(DEV_PYTHON) -m bench $(ARGS)

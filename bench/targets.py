@@ -44,10 +44,24 @@ AVX512_TARGETS = {
     "index_add float32[4096,256] normal int64[32768] places float32[32768,256] normal axis=0": (
         Target(0.7)
     ),
+    "add float32[4194304] normal float32[4194304] normal": Target(0.95),
+    "add float32[10] normal float32[10] normal": Target(0.5, against="torch"),
+    "multiply complex64[4194304] normal complex64[4194304] normal": Target(0.95),
+    "divide complex64[4194304] normal complex64[4194304] normal": Target(2),
+    "exp float32[4194304] normal": Target(1.2),
+    "exp float32[4194304] masked": Target(0.9),
+    **{
+        f"{function} float32[4194304] {pattern}": Target(1, against="torch")
+        for pattern, functions in (
+            ("normal", ("expm1", "sin", "cos", "tanh", "sigmoid", "erf")),
+            ("positive", ("log", "log1p", "rsqrt")),
+        )
+        for function in functions
+    },
 }
 AVX2_SHARE = 2 / 3
 
-GPU_TARGETS = {"mode": Target(5), "argmax": Target(1), "sum": Target(0.85)}
+GPU_TARGETS = {"mode": Target(5), "argmax": Target(1), "sum": Target(0.85), "add": Target(0.95)}
 
 _SORTING_OPERATIONS = {"mode"}
 

@@ -22,6 +22,7 @@ using namespace nb::literals;
 void bind_tensor(nb::module_& module);
 void bind_select(nb::module_& module);
 void bind_sum(nb::module_& module);
+void bind_elementwise(nb::module_& module);
 void bind_judge(nb::module_& module);
 void bind_cases(nb::module_& module);
 
@@ -37,6 +38,7 @@ std::optional<DType> read_dtype(nb::handle name);
 std::optional<Device> read_device(nb::handle device);
 
 nb::tuple to_tuple(const Shape& shape);
+nb::object to_numpy(const Tensor& tensor);
 
 /// Reads the options, naming the operation in any error, then works with the GIL released.
 template <class ReadOptions, class Work>

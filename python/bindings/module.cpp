@@ -64,6 +64,7 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_select(module);
   bind_sum(module);
+  bind_elementwise(module);
   bind_judge(module);
   bind_cases(module);
 }

@@ -100,21 +100,6 @@ Tensor on_host(const Tensor& tensor) {
   return to_device(tensor, Device());
 }
 
-nb::object to_numpy(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  nb::object array =
-      lend<nb::numpy>(on_host(tensor), dtype == DType::bfloat16 ? DType::uint16 : dtype);
-  // The buffer protocol has no bfloat16, and turns 64-bit integers into NumPy's rare longlong.
-  if (dtype != DType::bfloat16 && dtype != DType::int64 && dtype != DType::uint64) return array;
-  static std::array<nb::handle, kDTypeCount> numpy_dtypes;
-  nb::handle& numpy_dtype = numpy_dtypes[static_cast<int>(dtype)];
-  if (!numpy_dtype.is_valid()) {
-    numpy_dtype =
-        nb::module_::import_("samebits._dtypes").attr("numpy_dtype")(name_of(dtype)).release();
-  }
-  return array.attr("view")(numpy_dtype);
-}
-
 nb::object to_dlpack(const Tensor& tensor, std::optional<std::int64_t> stream,
                      nb::handle max_version, std::optional<std::pair<int, int>> wanted_device,
                      std::optional<bool> copy) {
@@ -157,6 +142,21 @@ nb::dict cuda_array_interface(const Tensor& tensor) {
 }
 
 }  // namespace
+
+nb::object to_numpy(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  nb::object array =
+      lend<nb::numpy>(on_host(tensor), dtype == DType::bfloat16 ? DType::uint16 : dtype);
+  // The buffer protocol has no bfloat16, and turns 64-bit integers into NumPy's rare longlong.
+  if (dtype != DType::bfloat16 && dtype != DType::int64 && dtype != DType::uint64) return array;
+  static std::array<nb::handle, kDTypeCount> numpy_dtypes;
+  nb::handle& numpy_dtype = numpy_dtypes[static_cast<int>(dtype)];
+  if (!numpy_dtype.is_valid()) {
+    numpy_dtype =
+        nb::module_::import_("samebits._dtypes").attr("numpy_dtype")(name_of(dtype)).release();
+  }
+  return array.attr("view")(numpy_dtype);
+}
 
 void bind_tensor(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor",

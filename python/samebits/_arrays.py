@@ -17,7 +17,8 @@ Array: TypeAlias = Any
 DeviceLike: TypeAlias = str | Device | None
 Restore: TypeAlias = Callable[[Tensor], Array]
 
-_UNTYPED = (bool, int, float, complex, list, tuple)
+_NUMBERS = (bool, int, float, complex)
+_UNTYPED = (*_NUMBERS, list, tuple)
 _HOST_DLPACK_DEVICES = (1, 3)  # Plain and pinned.
 _CUDA_DLPACK_DEVICES = (2, 13)  # Plain and managed.
 _OUR_STREAM = 1  # CUDA's legacy default stream.
@@ -62,6 +63,21 @@ def adopt_all(operation: str, *inputs: Array) -> tuple[list[Tensor], Restore]:
     adopted = [adopt(operation, x) for x in inputs]
     first = next((i for i, x in enumerate(inputs) if type(x) not in _UNTYPED), 0)
     return [tensor for tensor, _ in adopted], adopted[first][1]
+
+
+def adopt_operands(operation: str, inputs: tuple[Array, ...]) -> tuple[list[Any], Restore]:
+    """As `adopt_all`, but Python numbers stay as they are, to take the type of the arrays."""
+    operands = []
+    first = None
+    for x in inputs:
+        if type(x) in _NUMBERS:
+            operands.append(x)
+            continue
+        tensor, restore = adopt(operation, x)
+        operands.append(tensor)
+        if first is None and type(x) not in _UNTYPED:
+            first = restore
+    return operands, first or Tensor.numpy
 
 
 def typed_like(operation: str, values: Array, dtype_name: str) -> Array:

@@ -26,6 +26,9 @@ enum class Pattern : std::uint8_t {
   cancelling,  ///< Any finite bits in the first half, and their negatives in the second.
   tiny,        ///< Subnormals and the least normal numbers.
   places,      ///< The integers 0 to 4095.
+  positive,    ///< The magnitudes of `normal`.
+  masked,      ///< `normal`, with half of the elements -inf at random.
+  hard,        ///< The operation's `hard_inputs`, drawn at random.
 };
 
 /// How the same logical elements lie in memory.
@@ -69,6 +72,9 @@ const std::vector<Case>& all();
 
 /// On the host. The golden digests are for seed 0.
 std::vector<Tensor> make_inputs(const Case& of, std::uint64_t seed = 0);
+
+/// The bits of a maths function's arguments whose results lie nearest a tie.
+std::vector<std::uint64_t> hard_inputs(std::string_view function, DType type);
 
 /// Every output, in the order that Python returns them.
 std::vector<Tensor> run(const Case& of, const std::vector<Tensor>& inputs, Device device);

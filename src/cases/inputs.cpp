@@ -5,9 +5,12 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <sstream>
 
 #include "cases/cases.hpp"
+#include "core/embedded.hpp"
 #include "core/layout.hpp"
+#include "core/text.hpp"
 #include "core/thread_pool.hpp"
 #include "numeric/element.hpp"
 
@@ -25,8 +28,10 @@ std::uint64_t scramble(std::uint64_t x) {
 /// Makes the bits of real elements, or of the parts of complex ones.
 class Maker {
  public:
-  explicit Maker(const Input& input)
-      : dtype_(input.dtype),
+  Maker(const Input& input, std::string_view operation)
+      : hard_(input.pattern == Pattern::hard ? hard_inputs(operation, input.dtype)
+                                             : std::vector<std::uint64_t>()),
+        dtype_(input.dtype),
         pattern_(input.pattern),
         floating_(is_real_floating(dtype_) || is_complex(dtype_)),
         format_(format_of(dtype_)),
@@ -53,6 +58,12 @@ class Maker {
                          : random % 3;
       case Pattern::places:
         return scaled(static_cast<std::int64_t>(random % 4096), 0);
+      case Pattern::positive:
+        return scaled(std::abs(bell(random)), floating_ ? -58 : -54);
+      case Pattern::masked:
+        return random % 2 == 0 ? sign_ | sb_infinity(format_) : scaled(bell(random), -58);
+      case Pattern::hard:
+        return hard_.at(random % std::max<std::size_t>(hard_.size(), 1));
       case Pattern::lowest:
         return floating_ ? sign_ | sb_infinity(format_) : is_signed_integer(dtype_) ? sign_ : 0;
     }
@@ -126,6 +137,7 @@ class Maker {
            magnitudes[random % (pattern_ == Pattern::numbers ? 8 : 10)];
   }
 
+  std::vector<std::uint64_t> hard_;
   DType dtype_;
   Pattern pattern_;
   bool floating_;
@@ -157,10 +169,10 @@ Tensor lay_out(const Input& input) {
           memory.owner()};
 }
 
-Tensor make_input(const Input& input, std::uint64_t stream) {
+Tensor make_input(const Input& input, std::string_view operation, std::uint64_t stream) {
   constexpr std::int64_t kBatch = 1 << 14;
   Tensor x = lay_out(input);
-  const Maker maker(input);
+  const Maker maker(input, operation);
   const Extents extents = extents_of(x);
   const int parts = is_complex(input.dtype) ? 2 : 1;
   const int part_size = size_of(input.dtype) / parts;
@@ -186,6 +198,18 @@ Tensor make_input(const Input& input, std::uint64_t stream) {
 
 }  // namespace
 
+std::vector<std::uint64_t> hard_inputs(std::string_view function, DType type) {
+  const std::string start = concat(function, ' ', type);
+  std::vector<std::uint64_t> found;
+  std::istringstream lines{std::string(embedded_text("ops/maths/hard_inputs.txt"))};
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(start)) continue;
+    std::istringstream words(line.substr(start.size()));
+    for (std::uint64_t bits = 0; words >> std::hex >> bits;) found.push_back(bits);
+  }
+  return found;
+}
+
 std::vector<Tensor> make_inputs(const Case& of, std::uint64_t seed) {
   std::uint64_t stream = scramble(seed);
   for (const char letter : of.name())
@@ -193,7 +217,7 @@ std::vector<Tensor> make_inputs(const Case& of, std::uint64_t seed) {
   std::vector<Tensor> inputs;
   for (const Input& input : of.inputs) {
     stream = scramble(stream);
-    inputs.push_back(make_input(input, stream));
+    inputs.push_back(make_input(input, of.operation, stream));
   }
   return inputs;
 }

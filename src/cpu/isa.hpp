@@ -35,4 +35,10 @@ decltype(auto) visit_isa([[maybe_unused]] Isa isa, const Body& body) {
   return body.template operator()<Isa::portable>();
 }
 
+/// Lets one table of plain functions serve the portable path and, with `Vectorised`, the others.
+struct AsWritten {
+  template <auto kFunction>
+  static constexpr auto kBuilt = kFunction;
+};
+
 }  // namespace samebits

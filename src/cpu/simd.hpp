@@ -79,6 +79,12 @@ constexpr auto vectorised_like(Result (* /*signature*/)(Arguments...)) {
 template <auto kFunction>
 inline constexpr auto kVectorised = vectorised_like<kFunction>(kFunction);
 
+/// The twin of `AsWritten`.
+struct Vectorised {
+  template <auto kFunction>
+  static constexpr auto kBuilt = kVectorised<kFunction>;
+};
+
 }  // namespace samebits::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

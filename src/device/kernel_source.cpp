@@ -31,8 +31,9 @@ void expand(const std::string& path, std::set<std::string>& seen, std::string& s
 std::string Kernel::name() const { return std::filesystem::path(file).stem(); }
 
 std::string kernel_source(const Kernel& kernel, const DeviceTraits& traits) {
-  std::string source = concat("#define SB_DEVICE 1\n#define SB_GROUP_SIZE ", kGroupSize,
-                              "\n#define SB_FLOAT64 ", traits.float64, '\n');
+  std::string source =
+      concat("#define SB_DEVICE 1\n#define SB_GROUP_SIZE ", kGroupSize, "\n#define SB_FLOAT64 ",
+             traits.float64, "\n#define SB_EXACT_DIVISION ", traits.exact_division, '\n');
   for (const auto& [name, value] : kernel.constants)
     source += concat("#define ", name, ' ', value, '\n');
   std::set<std::string> seen;

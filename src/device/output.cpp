@@ -46,7 +46,7 @@ bool may_overlap(const View& a, const View& b) {
 }
 
 bool can_write_directly(const MutableView& out, Device device, DType dtype, const Shape& shape,
-                        std::initializer_list<View> inputs) {
+                        std::span<const View* const> inputs) {
   if (out.dtype() != dtype)
     throw TypeError(concat("out is ", out.dtype(), " but the result is ", dtype));
   if (out.shape() != shape)
@@ -56,13 +56,13 @@ bool can_write_directly(const MutableView& out, Device device, DType dtype, cons
         concat("out overlaps itself, with shape ", shape, " and strides ", out.strides()));
   return share_memory(out.device(), device) &&
          std::none_of(inputs.begin(), inputs.end(),
-                      [&](const View& input) { return may_overlap(out, input); });
+                      [&](const View* input) { return may_overlap(out, *input); });
 }
 
 }  // namespace
 
 Output::Output(const Placement& placement, const std::optional<MutableView>& out, DType dtype,
-               const Shape& shape, std::initializer_list<View> inputs)
+               const Shape& shape, std::span<const View* const> inputs)
     : placement_(placement),
       out_(out),
       direct_(out && can_write_directly(*out, placement.device(), dtype, shape, inputs)),

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
+#include <span>
 
 #include "device/placement.hpp"
 
@@ -13,9 +13,9 @@ class Output {
  public:
   /// Throws, with `out` untouched, unless it has this type and shape and does not overlap itself.
   Output(const Placement& placement, const std::optional<MutableView>& out, DType dtype,
-         const Shape& shape, std::initializer_list<View> inputs);
+         const Shape& shape, std::span<const View* const> inputs);
 
-  /// On the computing device, and apart from every input.
+  /// On the computing device, and apart from every one of `inputs`.
   [[nodiscard]] const Tensor& target() const { return target_; }
 
   /// The operation's result, once the target is written.

@@ -11,6 +11,11 @@ typedef unsigned long long sb_u64;
 typedef uint4 sb_bytes16;
 
 #define SB_FUNCTION static __device__ __forceinline__
+#define SB_OUTLINED static __device__ __noinline__
+#define SB_TABLE static __device__ const
+#define SB_IN_TABLE const
+#define SB_UNROLLED _Pragma("unroll")
+#define SB_ROLLED _Pragma("unroll 1")
 #define SB_KERNEL extern "C" __global__ __launch_bounds__(SB_GROUP_SIZE) void
 #define SB_GLOBAL
 #define SB_LOCAL

@@ -13,6 +13,11 @@ typedef ulong sb_u64;
 typedef uint4 sb_bytes16;
 
 #define SB_FUNCTION static inline
+#define SB_OUTLINED static __attribute__((noinline))
+#define SB_TABLE __constant
+#define SB_IN_TABLE __constant
+#define SB_UNROLLED _Pragma("unroll")
+#define SB_ROLLED _Pragma("unroll 1")
 #define SB_KERNEL __kernel __attribute__((reqd_work_group_size(SB_GROUP_SIZE, 1, 1))) void
 #define SB_GLOBAL __global
 #define SB_LOCAL __local

@@ -40,6 +40,10 @@ inline SbType real_type(DType type) {
   return {kind, size_of(part_dtype(type)), format_of(type)};
 }
 
+/// As `real_type`, at compile time.
+template <class T>
+inline constexpr SbType kFloatingType = {SB_FLOATING, sizeof(T), format_of(dtype_of<T>)};
+
 /// The bits of element `index`, of 8 bytes at most, zero-extended.
 inline std::uint64_t load_bits(const void* array, std::int64_t index, int size) {
   return visit_width(size, [&]<class T>() -> std::uint64_t {

@@ -36,9 +36,11 @@ inline std::string device_label(const ::testing::TestParamInfo<std::string>& inf
   return label;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define TEST_ON_EVERY_DEVICE(Suite)      \
   class Suite : public OnEveryDevice {}; \
   INSTANTIATE_TEST_SUITE_P(Devices, Suite, ::testing::ValuesIn(tested_devices()), device_label)
+// NOLINTEND(bugprone-macro-parentheses)
 
 class ThreadCount {
  public:

@@ -1,5 +1,6 @@
 """The command's `run`, `judge`, `devices` and `demo`, and how it ends."""
 
+import ast
 import inspect
 import json
 import os
@@ -14,6 +15,8 @@ import pytest
 
 import oracle
 import samebits as sb
+from elementwise_inputs import OPERATIONS as ELEMENTWISE
+from elementwise_inputs import operands_for
 from samebits._cases import golden_cases
 from samebits.cli import main
 from samebits.cli.operations import JUDGED_OPERATIONS, OPERATIONS
@@ -111,6 +114,8 @@ def test_the_table_has_every_operation_with_its_own_keywords():
         ("cumsum x.npy --dtype float64", {"dtype": "float64"}),
         ("vecdot x.npy other.npy --axis 0", {"axis": 0}),
         ("index_add x.npy index.npy other.npy", {}),
+        ("astype cube.npy --dtype bfloat16", {"dtype": ml_dtypes.bfloat16}),
+        ("astype cube.npy --dtype uint8", {"dtype": "uint8"}),
     ],
 )
 def test_run_passes_on_its_inputs_and_flags(command, line, keywords):
@@ -120,6 +125,16 @@ def test_run_passes_on_its_inputs_and_flags(command, line, keywords):
     inputs = [np.load(word) for word in words if word.endswith(".npy")]
     assert command(f"run {line} -o out.npy")[0] == 0
     oracle.assert_same_bits(sb.load("out.npy"), getattr(oracle, name)(*inputs, **keywords))
+
+
+@pytest.mark.parametrize("name", ELEMENTWISE)
+def test_run_takes_the_operands_of_an_elementwise_operation_in_order(command, name):
+    operands = operands_for(name, np.dtype(np.float32), (3, 40))
+    files = [f"{place}.npy" for place in range(len(operands))]
+    for file, operand in zip(files, operands, strict=True):
+        np.save(file, operand)
+    assert command(f"run {name} {' '.join(files)} -o 0.npy")[0] == 0
+    oracle.assert_same_bits(np.load("0.npy"), getattr(oracle, name)(*operands))
 
 
 def test_judge_offers_what_the_librarys_judge_knows(command, capsys):
@@ -208,6 +223,13 @@ def test_judge_json_has_causes_and_counts(command):
         ("run var x.npy --correction -1", "correction"),
         ("run vecdot x.npy", "x, y"),
         ("run vecdot x.npy cube.npy", "float32 and float64"),
+        ("run add x.npy", "x, y"),
+        ("run fma x.npy x.npy", "x, y, z"),
+        ("run add x.npy cube.npy", "broadcast"),
+        ("run exp x.npy --axis 0", "--axis; it takes only its inputs"),
+        ("run sqrt complex.npy", "complex64"),
+        ("run astype x.npy", "needs --dtype"),
+        ("run astype complex.npy --dtype float32 -o out.npy", "complex64"),
         ("judge sum x.npy --dtype float64 --got x.npy", "only `samebits run` offers 'sum'"),
         ("judge mode x.npy", "--got"),
         ("judge mode x.npy --got none", "neither"),
@@ -250,6 +272,38 @@ def test_demo_answers_the_founding_cases_on_every_device(command):
     assert ends["results"] == {"first": "[2, 3]", "last": "[5, 6]"}
     assert orders["results"] == {"values": "[100.00002, 100.00002, 100.00002]"}
     assert "[10, 10]: wrong, index_out_of_range" in command("demo")[1]
+
+
+def test_demo_computes_in_place_and_shows_the_refusal(command):
+    *computed, mismatch = [one for one in report_of(command, "demo")["calls"] if one["case"] == 5]
+    expected = {
+        "add": [[3, 6], [9, 12]],
+        "subtract": [[-1, -2], [-3, -4]],
+        "multiply": [[2, 8], [18, 32]],
+        "divide": [[0.5, 0.5], [0.5, 0.5]],
+    }
+    assert [(one["call"], ast.literal_eval(one["results"]["values"])) for one in computed] == [
+        (f"{name}({dtype}[2,2], {dtype}[2,2], out=the first)", values)
+        for name, values in expected.items()
+        for dtype in ("float64", "complex64")
+    ]
+    assert mismatch["refusal"].startswith("add: out is complex64 but float64 + float64 is float64")
+    assert ast.literal_eval(mismatch["results"]["values"]) == [[1, 2], [3, 4]]
+    assert mismatch["refusal"] in command("demo")[1]
+
+
+@pytest.mark.parametrize("fault", ["accepted", "changed"])
+def test_demo_fails_if_a_mismatched_out_is_written(command, monkeypatch, fault):
+    add = sb.add
+
+    def faulty(x, y, out, device):
+        add(x, y, out=out.view(x.dtype), device=device)
+        return out if fault == "accepted" else add(x[:0], y[:0], out=out[:0])
+
+    monkeypatch.setattr(sb, "add", faulty)
+    status, out, _ = command("demo")
+    assert (status, out.count("DISAGREE")) == (1, 1)
+    assert fault in out
 
 
 @pytest.mark.parametrize("fault", ["other tie", "refusal"])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import oracle
+from complex_error import worst_complex_error
 from elementwise_inputs import (
     MATHS,
     around,
@@ -32,7 +33,6 @@ from inputs import (
 )
 from oracle import assert_same_bits, bits_of, from_bits, round_once
 from oracle.bits import widen
-from oracle.conversion import part_type
 from oracle.promotion import kind_of
 from oracle.rounding import store
 
@@ -143,24 +143,6 @@ def test_astype_saturates():
 def test_complex_abs_is_the_norm(dtype):
     z = np.concatenate([specials(dtype), finite_complex_pairs(dtype, 100)[0]])
     assert_same_bits(oracle.abs(z), oracle.norm(z[:, None], axis=1))
-
-
-def worst_complex_error(op, z, w, got):
-    """In ulps of the exact result's magnitude, and how many results were normal."""
-    part = part_type(z.dtype)
-    lowest, overflow = exponent_range(part)
-    digits, errors = precision(part), []
-    # At this precision, nothing that is lost could show in a hundredth of an ulp.
-    with gmpy2.context(precision=200):
-        largest = (1 - gmpy2.exp2(3 - digits)) * gmpy2.exp2(overflow)
-        for x, y, result in zip(
-            *(map(gmpy2.mpc, one.tolist()) for one in (z, w, got)), strict=True
-        ):
-            exact = x * y if op == "multiply" else x / y
-            ulp = gmpy2.get_exp(abs(exact)) - digits
-            if exact != 0 and ulp >= lowest and max(abs(exact.real), abs(exact.imag)) <= largest:
-                errors.append(float(abs(result - exact) / gmpy2.exp2(ulp)))
-    return np.max(errors), len(errors)
 
 
 @pytest.mark.parametrize("dtype", COMPLEX, ids=str)

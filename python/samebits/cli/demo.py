@@ -1,13 +1,14 @@
 """`samebits demo`."""
 
 import argparse
+import copy
 import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import samebits
 from samebits import Device, DeviceError, _core
-from samebits._arrays import observe
+from samebits._arrays import Array, observe
 from samebits._cases import outputs_of
 from samebits.cli.devices import distinct_devices
 from samebits.cli.founding_cases import FOUNDING_CASES, Question
@@ -20,6 +21,7 @@ SUMMARY = "answer the founding cases, computed live on every device here"
 @dataclass(frozen=True)
 class _Outcome:
     call: str
+    refusal: str | None
     results: dict[str, str]
     digests: dict[str, str]
     errors: dict[str, str]
@@ -52,12 +54,42 @@ def execute(options: argparse.Namespace) -> bool:
     return passed
 
 
+def _call(question: Question, device: Device) -> tuple[Array, str | None]:
+    """The result, or what `out` holds afterwards; and the message of a rightful refusal."""
+    function = getattr(samebits, question.operation)
+    if question.out is None:
+        return function(*question.inputs, **question.keywords, device=device), None
+    # Copied together, so that an input which is `out` stays so.
+    inputs, out = copy.deepcopy((question.inputs, question.out))
+    try:
+        function(*inputs, **question.keywords, out=out, device=device)
+    except TypeError as error:
+        if not question.refused:
+            raise
+        if out.tobytes() != question.out.tobytes():
+            raise DeviceError("it refused the call, but changed out") from error
+        return out, str(error)
+    if question.refused:
+        raise DeviceError("it accepted an out of the wrong type")
+    return out, None
+
+
+def _spelled_call(question: Question) -> str:
+    arguments = [type_and_shape(x) for x in question.inputs]
+    arguments += [f"{keyword}={value!r}" for keyword, value in question.keywords.items()]
+    if question.out is question.inputs[0]:
+        arguments.append("out=the first")
+    elif question.out is not None:
+        arguments.append(f"out={type_and_shape(question.out)}")
+    return f"{question.operation}({', '.join(arguments)})"
+
+
 def _answer(question: Question, devices: list[Device]) -> _Outcome:
     name, inputs, keywords = question.operation, question.inputs, question.keywords
-    outputs, errors = {}, {}
+    outputs, refusals, errors = {}, {}, {}
     for device in devices:
         try:
-            result = getattr(samebits, name)(*inputs, **keywords, device=device)
+            result, refusals[device.name] = _call(question, device)
             outputs[device.name] = outputs_of(result)
         except DeviceError as error:
             errors[device.name] = str(error)
@@ -65,12 +97,13 @@ def _answer(question: Question, devices: list[Device]) -> _Outcome:
         device: _core.digest_of([observe(name, x) for x in arrays])
         for device, arrays in outputs.items()
     }
-    arguments = [*map(type_and_shape, inputs), *(f"{k}={v!r}" for k, v in keywords.items())]
+    reference = outputs.get("cpu:reference", ())
     return _Outcome(
-        call=f"{name}({', '.join(arguments)})",
+        call=_spelled_call(question),
+        refusal=refusals.get("cpu:reference"),
         results={
             output: elements_if_few(x) or type_and_shape(x)
-            for output, x in zip(OPERATIONS[name].outputs, outputs["cpu:reference"], strict=False)
+            for output, x in zip(OPERATIONS[name].outputs, reference, strict=False)
         },
         digests=digests,
         errors=errors,
@@ -84,7 +117,10 @@ def _answer(question: Question, devices: list[Device]) -> _Outcome:
 
 def _print_outcome(question: Question, outcome: _Outcome) -> None:
     results = ", ".join(f"{name} {shown}" for name, shown in outcome.results.items())
-    print(textwrap.indent(f"{question.story}\n{outcome.call} gives {results}", "   "))
+    verb = (
+        f"raises TypeError:\n  {outcome.refusal}\nand out keeps its" if outcome.refusal else "gives"
+    )
+    print(textwrap.indent(f"{question.story}\n{outcome.call} {verb} {results}", "   "))
     print_columns([*outcome.digests.items(), *outcome.errors.items()], indent="     ")
     print("     The digests are equal." if outcome.same_bits else "     THE DEVICES DISAGREE.")
     for source, report in outcome.reports.items():

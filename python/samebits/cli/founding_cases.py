@@ -30,6 +30,10 @@ class Question:
     inputs: tuple[NDArray[Any], ...]
     keywords: dict[str, Any]
     answers: dict[str, Array] = field(default_factory=dict)
+    out: NDArray[Any] | None = None
+    """Where the result goes, which may be one of the inputs. Each device gets its own copy."""
+    refused: bool = False
+    """Whether the right answer is a TypeError that leaves `out` as it was."""
 
 
 def mode_differs() -> list[Question]:
@@ -103,9 +107,34 @@ def order_of_additions() -> list[Question]:
     ]
 
 
+def reinterpreted_bytes() -> list[Question]:
+    a = np.array([[1, 2], [3, 4]], np.float64)
+    z = a.astype(np.complex64)
+    reported = {
+        "add": "384, 768, 1024, 1536",
+        "subtract": "-4.7e-10, -1.2e-07, -1.2e-07, -1.2e-07",
+        "multiply": "about 1.6e-314 each time",
+        "divide": "about 5.3e-315 each time",
+    }
+    setting = (
+        "A kernel for complex64 was given float64 arrays, a = [[1, 2], [3, 4]] and b = 2a, and "
+        "raised no error.\n"
+    )
+    questions = []
+    for operation, answer in reported.items():
+        story = f"{'' if questions else setting}Told to {operation} in place, it gave {answer}."
+        questions += [
+            Question(story, operation, (a, 2 * a), {}, out=a),
+            Question("The same numbers, really in complex64.", operation, (z, 2 * z), {}, out=z),
+        ]
+    mismatch = "Both types take eight bytes, but one is never written in place of the other."
+    return [*questions, Question(mismatch, "add", (a, 2 * a), {}, out=z, refused=True)]
+
+
 FOUNDING_CASES: dict[str, Callable[[], list[Question]]] = {
     "mode differs between CPU and GPU": mode_differs,
     "argmax out of range": argmax_out_of_range,
     "The first and the last maximum": first_and_last_maximum,
     "Results that change with the order of additions": order_of_additions,
+    "A kernel that read float64 as complex64": reinterpreted_bytes,
 }

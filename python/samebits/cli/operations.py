@@ -15,6 +15,8 @@ class Operation(NamedTuple):
     outputs: tuple[str, ...] = ("values",)
     """In order. The last ones may come only with a flag, or only from other libraries."""
     inputs: tuple[str, ...] = ("x",)
+    required: tuple[str, ...] = ()
+    """The flags that have no default."""
 
 
 _REDUCING = ("axis", "keepdims")
@@ -37,8 +39,20 @@ _SUMS = {
     "cumsum": Operation(("axis", "dtype")),
     "index_add": Operation(("axis",), inputs=("x", "index", "source")),
 }
+_ARITHMETIC = {
+    **dict.fromkeys(
+        ["add", "subtract", "multiply", "divide", "maximum", "minimum"],
+        Operation((), inputs=("x", "y")),
+    ),
+    "fma": Operation((), inputs=("x", "y", "z")),
+    **dict.fromkeys(["negative", "abs", "sqrt"], Operation(())),
+    "astype": Operation(("dtype",), required=("dtype",)),
+}
+_MATHS = dict.fromkeys(
+    ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt"], Operation(())
+)
 
-OPERATIONS = _SELECTIONS | _SUMS
+OPERATIONS = _SELECTIONS | _SUMS | _ARITHMETIC | _MATHS
 JUDGED_OPERATIONS = _SELECTIONS
 
 
@@ -96,21 +110,21 @@ def add_operation_arguments(parser: argparse.ArgumentParser, offered: dict[str, 
         if any(keyword in operation.flags for operation in offered.values()):
             # No defaults here: a tie rule binds the judge only if the user gave it.
             group.add_argument(_spelled(keyword), default=argparse.SUPPRESS, **settings)
-    parser.epilog = "operations:\n" + "\n".join(
-        f"  {name} {' '.join(operation.inputs).upper()}  {' '.join(map(_spelled, operation.flags))}"
-        for name, operation in offered.items()
-    )
+    parser.epilog = "\n".join(["operations:", *(_synopsis(*entry) for entry in offered.items())])
 
 
 def given_keywords(options: argparse.Namespace) -> dict[str, Any]:
-    taken = OPERATIONS[options.operation].flags
+    operation = OPERATIONS[options.operation]
     given = {keyword: value for keyword, value in vars(options).items() if keyword in _FLAGS}
     for keyword in given:
-        if keyword not in taken:
+        if keyword not in operation.flags:
             raise ValueError(
                 f"{options.operation} does not take {_spelled(keyword)}; "
-                f"it takes {', '.join(map(_spelled, taken))}"
+                f"it takes {', '.join(map(_spelled, operation.flags)) or 'only its inputs'}"
             )
+    for keyword in operation.required:
+        if keyword not in given:
+            raise ValueError(f"{options.operation} needs {_spelled(keyword)}")
     return given
 
 
@@ -122,6 +136,11 @@ def load_inputs(options: argparse.Namespace) -> tuple[NDArray[Any], ...]:
             f"got {len(options.inputs)}: {', '.join(options.inputs)}"
         )
     return tuple(load(path, bfloat16=options.bfloat16) for path in options.inputs)
+
+
+def _synopsis(name: str, operation: Operation) -> str:
+    flags = " ".join(map(_spelled, operation.flags))
+    return f"  {name} {' '.join(operation.inputs).upper()}  {flags}".rstrip()
 
 
 def _spelled(keyword: str) -> str:

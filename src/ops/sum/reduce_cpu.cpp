@@ -99,7 +99,7 @@ class Reduction {
   [[nodiscard]] std::int64_t tile_width() const {
     if (!by_columns_)
       return std::min(kMostBalls,
-                      std::max<std::int64_t>((1 << 14) / x_.rows.length, 16 * interleaved()));
+                      std::max<std::int64_t>((1 << 14) / x_.rows.length, interleaved() ? 16 : 0));
     // Lines that must be prepared should be many enough to outweigh merging their balls.
     const std::int64_t across = x_.rows.kept[closest_kept_loop(x_.rows)].stride;
     return summer_.in_place(across) ? 4096 / size_of(summer_.work()) : across == 1 ? 256 : 128;
@@ -216,8 +216,8 @@ class Reduction {
 
   const ReduceTask& task_;
   const SbRecipe& recipe_;
-  const Operand& x_;
-  const Operand& y_;
+  const TermArray& x_;
+  const TermArray& y_;
   const int threads_;
   Summer summer_;
   const Adders main_;

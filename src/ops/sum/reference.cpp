@@ -17,7 +17,7 @@ void run_reference(const ReduceTask& task) {
 }
 
 void run_reference(const ScanTask& task) {
-  const Operand& out = task.terms.y;
+  const TermArray& out = task.terms.y;
   for (std::int64_t row = 0; row < out.rows.count; ++row) {
     Totals totals(task.recipe);
     for (std::int64_t i = 0; i < out.rows.length; ++i) {
@@ -31,7 +31,7 @@ void run_reference(const ScatterTask& task) {
   std::map<std::int64_t, std::vector<std::int64_t>> sources_of;
   for (std::int64_t i = 0; i < task.index.size(); ++i)
     sources_of[integer_at(task.index, i)].push_back(i);
-  const Operand& out = task.terms.y;
+  const TermArray& out = task.terms.y;
   for (std::int64_t row = 0; row < out.rows.count; ++row) {
     for (const auto& [destination, sources] : sources_of) {
       Totals totals(task.recipe);

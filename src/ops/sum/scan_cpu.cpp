@@ -126,8 +126,8 @@ class Scan {
 
   const SbRecipe& recipe_;
   const Terms& terms_;
-  const Operand& x_;
-  const Operand& out_;
+  const TermArray& x_;
+  const TermArray& out_;
   const int threads_;
   Summer summer_;
   const bool by_columns_;

@@ -218,8 +218,8 @@ class Scatter {
 
   const ScatterTask& task_;
   const SbRecipe& recipe_;
-  const Operand& x_;
-  const Operand& out_;
+  const TermArray& x_;
+  const TermArray& out_;
   const int threads_;
   Summer summer_;
   const Adders adders_;

@@ -119,7 +119,8 @@ Tensor cumsum(const View& x, const CumsumOptions& options) {
     const AxisSet axes = resolve_axes(options.axis, x.rank());
     const Placement placement(x, options.device);
     const Tensor input = placement.stage(x);
-    const Output output(placement, options.out, dtype, x.shape(), {input});
+    const Output output(placement, options.out, dtype, x.shape(),
+                        std::array<const View*, 1>{&input});
     if (x.size() > 0) {
       run(placement, ScanTask{make_recipe(SB_SUM, x.dtype(), dtype, 1),
                               terms_of(input, output.target(), axes, Parts::rows, false)});

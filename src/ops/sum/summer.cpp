@@ -49,7 +49,7 @@ Lines Summer::read(const void* base, std::int64_t offset, Extent lines, Extent a
   return {prepared, along.size};
 }
 
-const void* Summer::read_run(const Operand& operand, std::int64_t offset, std::int64_t begin,
+const void* Summer::read_run(const TermArray& operand, std::int64_t offset, std::int64_t begin,
                              std::int64_t end, SumScratch& scratch, int slot, Work work) const {
   const int size = recipe_.input.bytes;
   const Extents& loops = operand.rows.reduced;

@@ -55,7 +55,7 @@ class Summer {
              int slot) const;
 
   /// Steps [begin, end) of a row that starts at `offset`, as one line.
-  const void* read_run(const Operand& operand, std::int64_t offset, std::int64_t begin,
+  const void* read_run(const TermArray& operand, std::int64_t offset, std::int64_t begin,
                        std::int64_t end, SumScratch& scratch, int slot, Work work) const;
 
   /// Converts packed input elements to the work type, in `scratch.prepared[0]` if that is needed.

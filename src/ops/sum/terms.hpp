@@ -7,7 +7,7 @@
 namespace samebits {
 
 /// An array of real parts, seen as rows.
-struct Operand {
+struct TermArray {
   const void* base;
   std::int64_t origin;
   Rows rows;
@@ -23,8 +23,8 @@ struct Operand {
 /// The terms of a sum, and a second array that is walked in step: the other factor of a dot
 /// product, or the output of a scan. Both have loops of the same sizes.
 struct Terms {
-  Operand x;
-  Operand y;
+  TermArray x;
+  TermArray y;
   Device device;
 };
 

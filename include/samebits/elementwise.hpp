@@ -1,0 +1,86 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "samebits/tensor.hpp"
+
+// IEEE arithmetic, element by element. Shapes broadcast and types promote as in the Python array
+// API standard; a mix that NumPy and PyTorch treat differently is a TypeError.
+namespace samebits {
+
+/// An integer of any size: `magnitude` times 2^shift. Of a longer one, the leading 64 bits are
+/// kept, with the last of them set if anything was cut off.
+struct Integer {
+  bool negative = false;
+  std::uint64_t magnitude = 0;
+  std::int64_t shift = 0;
+};
+
+/// An array, or a number, which takes the type of the arrays beside it.
+class Operand {
+ public:
+  using Value = std::variant<bool, Integer, double, std::complex<double>, View>;
+
+  Operand(const View& array) : value_(array) {}
+  template <Element T>
+  Operand(const std::vector<T>& elements) : value_(View(elements)) {}
+
+  template <std::same_as<bool> T>
+  Operand(T truth) : value_(truth) {}
+  template <std::signed_integral T>
+  Operand(T number)
+      : value_(Integer{number < 0, number < 0 ? 0 - static_cast<std::uint64_t>(number)
+                                              : static_cast<std::uint64_t>(number)}) {}
+  template <std::unsigned_integral T>
+  Operand(T number) requires(!std::same_as<T, bool>) : value_(Integer{false, number}) {}
+  Operand(const Integer& number) : value_(number) {}
+  Operand(double number) : value_(number) {}
+  template <Element T>
+  Operand(std::complex<T> number) : value_(std::complex<double>(number)) {}
+
+  [[nodiscard]] const Value& value() const { return value_; }
+
+ private:
+  Value value_;
+};
+
+struct ElementwiseOptions {
+  /// Of exactly the result's type and shape. It may overlap the inputs, but not itself. The result
+  /// then views it without owning it.
+  std::optional<MutableView> out = {};
+  std::optional<Device> device = {};
+};
+
+struct AstypeOptions {
+  std::optional<Device> device = {};
+};
+
+Tensor add(const Operand& x, const Operand& y, const ElementwiseOptions& options = {});
+Tensor subtract(const Operand& x, const Operand& y, const ElementwiseOptions& options = {});
+Tensor multiply(const Operand& x, const Operand& y, const ElementwiseOptions& options = {});
+Tensor divide(const Operand& x, const Operand& y, const ElementwiseOptions& options = {});
+
+/// -0 is below +0, and any NaN gives NaN.
+Tensor maximum(const Operand& x, const Operand& y, const ElementwiseOptions& options = {});
+Tensor minimum(const Operand& x, const Operand& y, const ElementwiseOptions& options = {});
+
+/// x * y + z, rounded once.
+Tensor fma(const Operand& x, const Operand& y, const Operand& z,
+           const ElementwiseOptions& options = {});
+
+Tensor negative(const Operand& x, const ElementwiseOptions& options = {});
+
+/// Of a complex number, the exact magnitude rounded once.
+Tensor abs(const Operand& x, const ElementwiseOptions& options = {});
+
+Tensor sqrt(const Operand& x, const ElementwiseOptions& options = {});
+
+/// Rounds once. Floating to integer cuts and saturates, with 0 for NaN; integer to integer wraps.
+Tensor astype(const View& x, DType dtype, const AstypeOptions& options = {});
+
+}  // namespace samebits

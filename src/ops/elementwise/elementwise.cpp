@@ -1,0 +1,117 @@
+// The entry point of every elementwise operation. Arguments are checked here, once.
+
+#include "ops/elementwise/elementwise.hpp"
+
+#include "core/entry_point.hpp"
+#include "core/text.hpp"
+#include "device/output.hpp"
+#include "ops/elementwise/backends.hpp"
+
+namespace samebits {
+namespace {
+
+/// Such as "float64 + float64" or "exp(int32)".
+std::string expression(const Signature& signature, Operands operands) {
+  std::vector<std::string> labels;
+  for (const Operand* operand : operands) labels.push_back(type_label(*operand));
+  return signature.symbol.empty() ? concat(signature.name, '(', join(labels, ", "), ')')
+                                  : join(labels, signature.symbol);
+}
+
+DType checked_type(const Signature& signature, Operands operands) {
+  const DType type = promoted_type(operands);
+  if ((signature.kinds & kind_of(type)) != 0) return type;
+  throw TypeError(concat(expression(signature, operands), " is not defined; ",
+                         is_complex(type) ? "expected real operands"
+                         : (signature.kinds & kInteger) != 0
+                             ? "convert to a number type with astype"
+                             : "convert to a floating type with astype"));
+}
+
+Shape joint_shape(Operands operands) {
+  Shape shape;
+  for (const Operand* operand : operands) {
+    const View* array = array_of(operand);
+    if (array == nullptr || array->shape() == shape) continue;
+    const std::optional<Shape> joint = broadcast_shape(shape, array->shape());
+    if (!joint)
+      throw ValueError(concat("shapes ", shape, " and ", array->shape(), " do not broadcast"));
+    shape = *joint;
+  }
+  return shape;
+}
+
+/// Whether each element of `x` lies just where its result goes, which is safe to write in place.
+bool coincides(const View& x, const View& out) {
+  return x.location().base == out.location().base && x.location().offset == out.location().offset &&
+         x.dtype() == out.dtype() && x.shape() == out.shape() && x.strides() == out.strides();
+}
+
+Tensor compute(int operation, Operands operands, DType working, DType result,
+               const ElementwiseOptions& options) {
+  const Shape shape = joint_shape(operands);
+  std::array<SbValue, kMostInputs> numbers = {};
+  const auto view_of = [&](std::size_t i) -> View {
+    if (const View* array = array_of(operands[i])) return *array;
+    store_value(&numbers.at(i), 0, working, typed_number(*operands[i], working));
+    return {{.base = &numbers.at(i)}, working, {}, {}};
+  };
+  const auto first_array = std::find_if(operands.begin(), operands.end(), array_of);
+  const Placement placement(first_array == operands.end() ? view_of(0) : *array_of(*first_array),
+                            options.device);
+
+  std::vector<Tensor> inputs;
+  inputs.reserve(operands.size());
+  std::array<const View*, kMostInputs> to_protect = {};
+  std::size_t protected_count = 0;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const View x = view_of(i);
+    // A kernel takes a single host element as a parameter, which spares an upload.
+    inputs.push_back(x.size() == 1 && x.device().is_host() ? Tensor(x, nullptr)
+                                                           : placement.stage(x));
+    if (options.out && !coincides(inputs[i], *options.out))
+      to_protect.at(protected_count++) = &inputs[i];
+  }
+  const Output output(placement, options.out, result, shape, {to_protect.data(), protected_count});
+  if (output.target().size() > 0) {
+    placement.run(ElementwiseTask{operation, working, inputs, output.target(),
+                                  joint_loops(inputs, output.target())});
+  }
+  return output.finish();
+}
+
+}  // namespace
+
+Tensor elementwise(int operation, Operands operands, const ElementwiseOptions& options) {
+  const Signature& signature = kSignatures.at(operation);
+  return entry_point(signature.name, [&] {
+    const DType type = checked_type(signature, operands);
+    const DType result = operation == SB_ABS ? part_dtype(type) : type;
+    if (options.out && options.out->dtype() != result) {
+      throw TypeError(concat("out is ", options.out->dtype(), " but ",
+                             expression(signature, operands), " is ", result,
+                             "; convert with astype"));
+    }
+    const bool widens = (type == DType::float16 || type == DType::bfloat16) &&
+                        !std::all_of(operands.begin(), operands.end(), array_of);
+    return compute(operation, operands, widens ? DType::float32 : type, result, options);
+  });
+}
+
+Tensor elementwise(int operation, const std::vector<Operand>& operands,
+                   const ElementwiseOptions& options) {
+  std::array<const Operand*, kMostInputs> addresses = {};
+  for (std::size_t i = 0; i < operands.size(); ++i) addresses.at(i) = &operands[i];
+  return elementwise(operation, Operands(addresses.data(), operands.size()), options);
+}
+
+Tensor astype(const View& x, DType dtype, const AstypeOptions& options) {
+  return entry_point("astype", [&] {
+    if (is_complex(x.dtype()) && !is_complex(dtype))
+      throw TypeError(concat(x.dtype(), " to ", dtype, " would drop the imaginary part"));
+    const Operand operand(x);
+    return compute(SB_COPY, std::array{&operand}, dtype, dtype, {.device = options.device});
+  });
+}
+
+}  // namespace samebits

@@ -1,0 +1,41 @@
+#include <vector>
+
+#include "ops/maths/maths_loops.hpp"
+
+namespace samebits {
+namespace {
+
+/// Every result of a function on a 16-bit type, worked out on first use.
+template <int kFunction, DType kType>
+const std::vector<std::uint16_t>& results() {
+  static const std::vector<std::uint16_t> table = [] {
+    std::vector<std::uint16_t> all(1 << 16);
+    for (std::size_t x = 0; x < all.size(); ++x) all[x] = operate(kFunction, kType, {x, 0}).re;
+    return all;
+  }();
+  return table;
+}
+
+template <int kFunction, DType kType>
+void look_up(Run run) {
+  const std::uint16_t* table = results<kFunction, kType>().data();
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < run.count; ++i)
+    store_as(run.out, i, table[load_as<std::uint16_t>(run.x, i)]);
+}
+
+}  // namespace
+
+RunLoop tabulated_loop(int function, DType type) {
+  return loops::loop_of(function, [type]<int kFunction>() {
+    return type == DType::float16 ? look_up<kFunction, DType::float16>
+                                  : look_up<kFunction, DType::bfloat16>;
+  });
+}
+
+template <>
+RunLoop maths_loop<Isa::portable>(int function, DType type) {
+  return loops::maths<AsWritten>(function, type);
+}
+
+}  // namespace samebits
