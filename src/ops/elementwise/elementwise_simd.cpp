@@ -2,11 +2,36 @@
 #include "ops/elementwise/arithmetic_loops.hpp"
 #include "ops/elementwise/conversion_loops.hpp"
 
-#ifdef __x86_64__
 HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
 namespace {
 
+/// The parts stay side by side. Products of floats are exact in doubles, so fusing changes nothing.
+void multiply_complex64(Run run) {
+  using D = hn::ScalableTag<double>;
+  const D d;
+  const hn::Rebind<float, D> narrow;
+  const auto real_sign = hn::OddEven(hn::Zero(d), hn::SignBit(d));
+  const auto nan = hn::Set(narrow, std::numeric_limits<float>::quiet_NaN());
+  std::int64_t i = 0;
+  for (; i + kLanes<D> <= 2 * run.count; i += kLanes<D>) {
+    const auto z = hn::PromoteTo(d, load(narrow, run.x, i));
+    const auto w = hn::PromoteTo(d, load(narrow, run.y, i));
+    const auto turned = hn::Xor(hn::Reverse2(d, z), real_sign);
+    const auto product =
+        hn::DemoteTo(narrow, hn::MulAdd(z, hn::DupEven(w), hn::Mul(turned, hn::DupOdd(w))));
+    hn::StoreU(hn::IfThenElse(hn::Eq(product, product), product, nan), narrow,
+               static_cast<float*>(run.out) + i);
+  }
+  for (i /= 2; i < run.count; ++i) {
+    const SbComplex product =
+        sb_plain_product(loops::load_complex<float>(run.x, i), loops::load_complex<float>(run.y, i));
+    store_as(run.out, 2 * i, with_our_nan(static_cast<float>(product.re)));
+    store_as(run.out, 2 * i + 1, with_our_nan(static_cast<float>(product.im)));
+  }
+}
+
+#ifdef __x86_64__
 // The processor's own float16 conversions, which Highway uses on some targets and versions only.
 
 constexpr std::int64_t kHalves = 8;
@@ -34,16 +59,18 @@ void narrow_to_float16(Run run) {
   }
   for (; i < run.count; ++i) loops::conversion_step<Float16, float>(run, i);
 }
+#endif
 
 }  // namespace
 }  // namespace samebits::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-#endif
 
 namespace samebits {
 
 template <>
 RunKernel arithmetic_kernel<simd::kIsa>(int operation, DType type) {
+  if (operation == SB_MULTIPLY && type == DType::complex64)
+    return {simd::multiply_complex64, type, type};
   return loops::arithmetic<simd::Vectorised>(operation, type);
 }
 
