@@ -24,8 +24,8 @@ void multiply_complex64(Run run) {
                static_cast<float*>(run.out) + i);
   }
   for (i /= 2; i < run.count; ++i) {
-    const SbComplex product =
-        sb_plain_product(loops::load_complex<float>(run.x, i), loops::load_complex<float>(run.y, i));
+    const SbComplex product = sb_plain_product(loops::load_complex<float>(run.x, i),
+                                               loops::load_complex<float>(run.y, i));
     store_as(run.out, 2 * i, with_our_nan(static_cast<float>(product.re)));
     store_as(run.out, 2 * i + 1, with_our_nan(static_cast<float>(product.im)));
   }
