@@ -40,8 +40,8 @@ Tensor run(std::string_view name, const std::vector<Operand>& operands, const Te
   });
 }
 
-Tensor call_elementwise(std::string_view name, const nb::list& given, const Tensor* out,
-                        nb::handle device) {
+Tensor call_elementwise(std::string_view name, const nb::typed<nb::list, nb::object>& given,
+                        const Tensor* out, nb::handle device) {
   std::vector<Operand> operands;
   operands.reserve(given.size());
   for (const nb::handle x : given) operands.push_back(read_operand(x));
@@ -49,7 +49,9 @@ Tensor call_elementwise(std::string_view name, const nb::list& given, const Tens
 }
 
 /// None unless each operand is a plain NumPy array or a Python float.
-nb::object call_on_plain_arrays(std::string_view name, const nb::tuple& given, nb::handle device) {
+nb::object call_on_plain_arrays(std::string_view name,
+                                const nb::typed<nb::tuple, nb::object, nb::ellipsis>& given,
+                                nb::handle device) {
   std::array<PlainArray, kMostInputs> arrays;
   std::vector<Operand> operands;
   operands.reserve(given.size());

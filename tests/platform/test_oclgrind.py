@@ -11,8 +11,8 @@ from survey import is_golden
 import samebits as sb
 from samebits._cases import golden_cases
 
-# Oclgrind cannot run the 128-bit integers that -O2 makes, nor the intrinsics that inlining leaves.
-BUILD_OPTIONS = "-O1 -fno-inline"
+# Oclgrind cannot run the intrinsics and 128-bit integers that the optimiser makes.
+BUILD_OPTIONS = "-cl-opt-disable"
 
 
 def small_cases():

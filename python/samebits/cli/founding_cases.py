@@ -120,7 +120,7 @@ def reinterpreted_bytes() -> list[Question]:
         "A kernel for complex64 was given float64 arrays, a = [[1, 2], [3, 4]] and b = 2a, and "
         "raised no error.\n"
     )
-    questions = []
+    questions: list[Question] = []
     for operation, answer in reported.items():
         story = f"{'' if questions else setting}Told to {operation} in place, it gave {answer}."
         questions += [

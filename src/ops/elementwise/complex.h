@@ -85,7 +85,7 @@ SB_FUNCTION double sb_dot(double w, double x, double y, double z) {
   const double q = y * z;
   double high = p;
   const double low = sb_two_sum(&high, q) + (sb_fma_double(w, x, -p) + sb_fma_double(y, z, -q));
-  return sb_is_finite(low) & (low != 0) ? high + low : high;
+  return (sb_is_finite(low) & (low != 0)) ? high + low : high;
 }
 
 SB_FUNCTION SbComplex sb_double_quotient(SbComplex z, SbComplex w) {

@@ -26,7 +26,7 @@ To saturated(From x) {
   using Limits = std::numeric_limits<To>;
   constexpr From kLeast = Limits::min();
   constexpr From kPast = From{2} * static_cast<From>(Limits::max() / 2 + 1);
-  const To cut = static_cast<To>((x > kLeast) & (x < kPast) ? x : 0);
+  const To cut = static_cast<To>(((x > kLeast) & (x < kPast)) ? x : 0);
   return x >= kPast ? Limits::max() : x <= kLeast ? Limits::min() : cut;
 }
 

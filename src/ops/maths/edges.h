@@ -21,8 +21,9 @@ SB_FUNCTION sb_i64 sb_rank(sb_u64 x) {
 }
 
 SB_FUNCTION int sb_is_edge(SbEdges edges, sb_u64 x) {
-  return (sb_rank(x) <= sb_rank(edges.low)) | (sb_rank(x) >= sb_rank(edges.high)) |
-         ((sb_i64)(x & ~SB_SIGN64) < (sb_i64)edges.tiny);
+  const int low = sb_rank(x) <= sb_rank(edges.low);
+  const int high = sb_rank(x) >= sb_rank(edges.high);
+  return low | high | ((sb_i64)(x & ~SB_SIGN64) < (sb_i64)edges.tiny);
 }
 
 SB_FUNCTION sb_u64 sb_edge_result(SbEdges edges, sb_u64 x) {

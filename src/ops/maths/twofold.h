@@ -72,7 +72,8 @@ SB_FUNCTION SbPair sb_twofold_sine(sb_i32 function, double x) {
   const SbPair first = sb_exact_product(-turns.count, SB_PI_1);
   SbPair r = sb_pair_plus(sb_exact_sum(x, first.hi), first.lo);
   r = sb_pair_add(r, sb_pair_multiply(sb_pair(-turns.count, 0), sb_pair(SB_PI_2, SB_PI_3)));
-  const int usable = (sb_abs(x) < 0x1p44) & (sb_abs(r.hi) > sb_abs(turns.count) * 0x1p-80);
+  const int moderate = sb_abs(x) < 0x1p44;
+  const int usable = moderate & (sb_abs(r.hi) > sb_abs(turns.count) * 0x1p-80);
   return sb_pair_scaled(sb_pair_sine(r), sb_pick(usable, turns.sign, sb_double(SB_NAN64)));
 }
 
