@@ -10,7 +10,7 @@ import samebits
 from bench import memory, targets
 from bench.peers import PEERS, cpu_peers
 from bench.timing import Call, median_seconds
-from samebits._cases import keywords, outputs_of
+from samebits._cases import function_named, keywords, outputs_of
 from samebits._core import Case
 
 _OURS = "samebits"
@@ -38,7 +38,7 @@ def on_cpu(case: Case, device: str, threads: int) -> Result:
     arrays = [np.array(tensor.numpy()) for tensor in case.inputs()]
     # Users leave the device out, and naming it takes time that shows in the shortest call.
     placement = {} if device == "cpu" else {"device": device}
-    ours = partial(getattr(samebits, case.operation), *arrays, **keywords(case), **placement)
+    ours = partial(function_named(case.operation), *arrays, **keywords(case), **placement)
     _check_answer(case, ours)
     target = targets.cpu_target(case, device)
     peers = cpu_peers(case.operation, arrays, keywords(case), target.ahead_of if target else None)
@@ -58,7 +58,7 @@ def on_cpu(case: Case, device: str, threads: int) -> Result:
 def on_gpu(case: Case, device: str) -> Result:
     tensors = [torch.from_dlpack(tensor).to(device) for tensor in case.inputs()]
     calls: dict[str, Call] = {
-        _OURS: partial(getattr(samebits, case.operation), *tensors, **keywords(case))
+        _OURS: partial(function_named(case.operation), *tensors, **keywords(case))
     }
     if bind := PEERS.get(case.operation, {}).get("torch"):
         calls["torch"] = bind(*tensors, **keywords(case))

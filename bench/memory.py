@@ -10,7 +10,7 @@ import numpy as np
 
 import samebits
 from samebits._arrays import Array
-from samebits._cases import keywords, large_cases, outputs_of
+from samebits._cases import function_named, keywords, large_cases, outputs_of
 from samebits._core import Case
 
 _RESET_PEAK = "5"
@@ -45,7 +45,7 @@ def _measure_here(name: str, device: str, threads: str) -> int:
     samebits.argmax(
         np.ones(1 << 22, np.float32)
     )  # Starts the threads, whose stacks are no scratch.
-    operation = getattr(samebits, case.operation)
+    operation = function_named(case.operation)
     return peak_beyond_outputs(lambda: operation(*inputs, **keywords(case), device=device))
 
 

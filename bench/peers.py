@@ -1,5 +1,6 @@
 """Each operation as other libraries spell it, called with our arguments."""
 
+import importlib.util
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,6 +31,50 @@ def _xsum(x: NDArray[Any], axis: None) -> Call:
         return xsum.xsum_round(accumulator)
 
     return total
+
+
+def _fftw(operation: str, x: NDArray[Any]) -> Call:
+    import pyfftw  # Late, as SciPy is.
+
+    # Planning is not timed. It overwrites the input, which must be the very array that is timed.
+    kept = x.copy()
+    result = getattr(np.fft, operation)(x)
+    plan = pyfftw.FFTW(
+        x,
+        result,
+        axes=(-2, -1) if operation.endswith("2") else (-1,),
+        flags=["FFTW_MEASURE"],
+        threads=torch.get_num_threads(),
+    )
+    x[...] = kept
+    return lambda: plan(output_array=pyfftw.empty_aligned(result.shape, result.dtype))
+
+
+def _ducc(operation: str, x: NDArray[Any]) -> Call:
+    import ducc0
+
+    return partial(
+        ducc0.fft.r2c if operation == "rfft" else ducc0.fft.c2c,
+        x,
+        axes=(-2, -1) if operation.endswith("2") else (-1,),
+        nthreads=torch.get_num_threads(),
+    )
+
+
+def _transformers(operation: str) -> dict[str, Callable[..., Call]]:
+    def from_module(module: str, x: NDArray[Any], **settings: int) -> Call:
+        return partial(getattr(importlib.import_module(module), operation), x, **settings)
+
+    peers: dict[str, Callable[..., Call]] = {
+        "torch": partial(partial, getattr(torch.fft, operation)),
+        "SciPy": lambda x: from_module("scipy.fft", x, workers=torch.get_num_threads()),
+        "FFTW": partial(_fftw, operation),
+        "ducc0": partial(_ducc, operation),
+    }
+    # Optional, since installing it replaces PyTorch's MKL. It then shares that one's threads.
+    if importlib.util.find_spec("mkl_fft"):
+        peers["mkl_fft"] = partial(from_module, "mkl_fft")
+    return peers
 
 
 def _namesakes(operation: str) -> dict[str, Callable[..., Call]]:
@@ -64,6 +109,7 @@ PEERS: dict[str, dict[str, Callable[..., Call]]] = {
         "torch": lambda x, index, source, axis: partial(torch.index_add, x, axis, index, source)
     },
     **{operation: _namesakes(operation) for operation in ("add", "multiply", "divide", *MATHS)},
+    **{operation: _transformers(operation) for operation in ("fft", "rfft", "fft2")},
 }
 
 # Timed only where a target names them.

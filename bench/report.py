@@ -11,6 +11,7 @@ import torch
 
 import samebits
 from bench.contests import Result
+from bench.targets import FRAMEWORKS
 from bench.timing import ROUNDS
 from samebits import _core
 from samebits.cli.devices import find_device
@@ -59,6 +60,13 @@ def cells(result: Result) -> dict[str, str]:
             if target.ahead_of:
                 row["Target"] += f", and ahead of {target.ahead_of}"
                 met = met and result.seconds < peers[target.ahead_of]
+            if target.over_frameworks:
+                second = min(peers[name] for name in FRAMEWORKS if name in peers) / result.seconds
+                row["Ratio"] += f"; {second:.2f}"
+                row["Target"] += (
+                    f"; {target.over_frameworks:.3g} against {' and '.join(FRAMEWORKS)}"
+                )
+                met = met and second >= target.over_frameworks
             row["Result"] = "met" if met else "**missed**"
     if result.extra_bytes is not None:
         row["Extra memory"] = _size(result.extra_bytes)
@@ -69,7 +77,7 @@ def cells(result: Result) -> dict[str, str]:
 def _setting(device: str) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     on_cpu = device.startswith("cpu")
-    packages = ("numpy", "scipy", "ml_dtypes", "xsum") if on_cpu else ()
+    packages = ("numpy", "scipy", "ml_dtypes", "xsum", "pyfftw", "ducc0") if on_cpu else ()
     versions = [
         f"samebits {samebits.__version__} (kernel hash {_core.kernel_hash()})",
         f"Python {platform.python_version()}",

@@ -15,6 +15,11 @@ class Target(NamedTuple):
     """The one peer that counts, if not the fastest."""
     ahead_of: str | None = None
     """A specialist that we must also be faster than."""
+    over_frameworks: float | None = None
+    """A second ratio, against the faster of FRAMEWORKS."""
+
+
+FRAMEWORKS = ("torch", "SciPy")
 
 
 AVX512_TARGETS = {
@@ -58,18 +63,31 @@ AVX512_TARGETS = {
         )
         for function in functions
     },
+    **{
+        f"fft {dtype}[{shape}] normal": Target(0.8, over_frameworks=1.2)
+        for dtype in ("complex64", "complex128")
+        for shape in ("1024,1024", "1048576", "1000000", "1000003")
+    },
 }
 AVX2_SHARE = 2 / 3
 
-GPU_TARGETS = {"mode": Target(5), "argmax": Target(1), "sum": Target(0.85), "add": Target(0.95)}
+GPU_TARGETS = {
+    "mode": Target(5),
+    "argmax": Target(1),
+    "sum": Target(0.85),
+    "add": Target(0.95),
+    "fft": Target(0.6),
+}
 
 _SORTING_OPERATIONS = {"mode"}
+_LARGE_PRIME = 1000003
 
 
 def cpu_target(case: Case, device: str) -> Target | None:
     target = AVX512_TARGETS.get(case.name)
     if target and device == "cpu:avx2":
-        return target._replace(ratio=target.ratio * AVX2_SHARE)
+        second = target.over_frameworks and target.over_frameworks * AVX2_SHARE
+        return target._replace(ratio=target.ratio * AVX2_SHARE, over_frameworks=second)
     return target
 
 
@@ -77,6 +95,9 @@ def memory_limit(case: Case, inputs: Sequence[NDArray[Any]], threads: int) -> in
     """Bytes of scratch allowed; None if only a constant per thread is."""
     if case.operation == "index_add":
         return 16 * inputs[1].size
+    if "fft" in case.operation:
+        times = 16 if inputs[0].size == _LARGE_PRIME else 3
+        return times * inputs[0].nbytes
     if case.operation not in _SORTING_OPERATIONS:
         return None
     (x,) = inputs

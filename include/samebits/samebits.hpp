@@ -5,6 +5,7 @@
 #include "samebits/dtype.hpp"
 #include "samebits/elementwise.hpp"
 #include "samebits/error.hpp"
+#include "samebits/fft.hpp"
 #include "samebits/judge.hpp"
 #include "samebits/maths.hpp"
 #include "samebits/select.hpp"

@@ -23,6 +23,7 @@ void bind_tensor(nb::module_& module);
 void bind_select(nb::module_& module);
 void bind_sum(nb::module_& module);
 void bind_elementwise(nb::module_& module);
+void bind_fft(nb::module_& module);
 void bind_judge(nb::module_& module);
 void bind_cases(nb::module_& module);
 

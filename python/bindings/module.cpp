@@ -65,6 +65,7 @@ NB_MODULE(_core, module) {
   bind_select(module);
   bind_sum(module);
   bind_elementwise(module);
+  bind_fft(module);
   bind_judge(module);
   bind_cases(module);
 }

@@ -1,6 +1,6 @@
 """Tensor operations with the same bits on every device, and a judge for other people's results."""
 
-from samebits import _core, _nvrtc, testing
+from samebits import _core, _nvrtc, fft, testing
 from samebits._accumulator import Accumulator
 from samebits._core import (
     Device,
@@ -70,6 +70,7 @@ __all__ = [
     "erf",
     "exp",
     "expm1",
+    "fft",
     "fma",
     "get_num_threads",
     "index_add",

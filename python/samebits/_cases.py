@@ -1,7 +1,9 @@
 """The library's list of cases, as the self-test, the benchmark and the tests use it."""
 
+from collections.abc import Callable
 from typing import Any
 
+import samebits
 from samebits import _core
 from samebits._arrays import Array
 from samebits._core import Case
@@ -13,6 +15,14 @@ def golden_cases() -> list[Case]:
 
 def large_cases() -> list[Case]:
     return [case for case in _core.cases() if case.large]
+
+
+def function_named(operation: str) -> Callable[..., Array]:
+    """Cases and the command leave the module out of `fft.fft` and its kin."""
+    function: Callable[..., Array] = getattr(
+        samebits.fft if "fft" in operation else samebits, operation
+    )
+    return function
 
 
 def keywords(case: Case) -> dict[str, Any]:

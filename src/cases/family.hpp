@@ -21,6 +21,7 @@ struct Family {
 Family select_family();
 Family sum_family();
 Family elementwise_family();
+Family fft_family();
 
 /// A shape, and the axis to work along.
 struct Work {

@@ -5,7 +5,7 @@ import pytest
 
 import samebits as sb
 from samebits._arrays import adopt
-from samebits._cases import golden_cases, keywords, outputs_of
+from samebits._cases import function_named, golden_cases, keywords, outputs_of
 
 # The first use of a kernel or of a size of buffer may wait for the whole device, and hide a race.
 ROUNDS = range(3)
@@ -63,7 +63,7 @@ def test_the_cases_through_the_public_functions(framework):
     assert cases
     for case in cases:
         arrays = [framework.upload(tensor.numpy().copy()) for tensor in case.inputs()]
-        got = outputs_of(getattr(sb, case.operation)(*arrays, **keywords(case)))
+        got = outputs_of(function_named(case.operation)(*arrays, **keywords(case)))
         expected = case.run(case.inputs(), "cpu:reference")
         digests = [sb.digest(framework.to_host(output)) for output in got]
         assert digests == list(map(sb.digest, expected)), case.name

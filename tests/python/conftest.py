@@ -35,13 +35,26 @@ def _device_names():
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         metafunc.parametrize("device", _device_names(), indirect=True, scope="session")
+    if "fast_device" in metafunc.fixturenames:
+        names = [name for name in _device_names() if name != "cpu:reference"]
+        metafunc.parametrize("fast_device", names, indirect=True, scope="session")
+
+
+def _present(name):
+    if name in REMEDIES:
+        pytest.fail(REMEDIES[name])
+    return name
 
 
 @pytest.fixture(scope="session")
 def device(request):
-    if request.param in REMEDIES:
-        pytest.fail(REMEDIES[request.param])
-    return request.param
+    return _present(request.param)
+
+
+@pytest.fixture(scope="session")
+def fast_device(request):
+    """Every device but the reference, for tests that would compare it with itself."""
+    return _present(request.param)
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +72,9 @@ def assert_matches_oracle(device, oracle_answers):
         question = op, *map(oracle.digest, (x, *others)), repr(arguments)
         if question not in oracle_answers:
             oracle_answers[question] = getattr(oracle, op)(x, *others, **arguments)
-        got = getattr(sb, op)(x, *others, device=device, **arguments)
+        # sb.fft is a module, so the function of that name must be looked for inside it.
+        home = sb.fft if "fft" in op else sb
+        got = getattr(home, op)(x, *others, device=device, **arguments)
         context = f"{op} of {x.dtype}{x.shape} with strides {x.strides}, {arguments}, on {device}"
         oracle.assert_same_bits(got, oracle_answers[question], context)
 

@@ -17,7 +17,7 @@ from bench import contests, memory, report, targets, timing
 from bench.__main__ import PEERS_HELD_TO_AVX2
 from bench.peers import cpu_peers
 from elementwise_inputs import MATHS, OPERATIONS
-from samebits._cases import keywords, large_cases
+from samebits._cases import function_named, keywords, large_cases
 
 ROOT = Path(__file__).parents[2]
 CASES = {case.name: case for case in large_cases()}
@@ -76,7 +76,7 @@ def test_peers_of_the_sums_answer_the_same_question(name):
         rng.integers(1, 9, (9, 5)[: len(tensor.shape)]).astype(tensor.dtype)
         for tensor in case.inputs()
     ]
-    ours = getattr(sb, case.operation)(*arrays, **keywords(case))
+    ours = function_named(case.operation)(*arrays, **keywords(case))
     peers = cpu_peers(case.operation, arrays, keywords(case))
     assert "torch" in peers
     assert name in targets.AVX512_TARGETS
@@ -91,6 +91,17 @@ def test_elementwise_peers_answer_the_same_question(op):
     assert set(peers) == ({"torch"} if op in ("sigmoid", "erf", "rsqrt") else {"NumPy", "torch"})
     for call in peers.values():
         np.testing.assert_allclose(np.asarray(call()), getattr(oracle, op)(*arrays), strict=True)
+
+
+@pytest.mark.parametrize("op", ["fft", "rfft", "fft2"])
+def test_fourier_peers_answer_the_same_question(op):
+    x = np.random.default_rng(0).standard_normal((6, 20)).astype(np.float32)
+    x = x if op == "rfft" else x.view(np.complex64)
+    ours = function_named(op)(x)
+    peers = cpu_peers(op, [x], {})
+    assert set(peers) >= {"torch", "SciPy", "FFTW", "ducc0"}
+    for call in peers.values():
+        np.testing.assert_allclose(np.asarray(call()), ours, atol=1e-4, strict=True)
 
 
 def test_xsum_is_exact_where_it_is_asked_for():

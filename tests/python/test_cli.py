@@ -17,7 +17,7 @@ import oracle
 import samebits as sb
 from elementwise_inputs import OPERATIONS as ELEMENTWISE
 from elementwise_inputs import operands_for
-from samebits._cases import golden_cases
+from samebits._cases import function_named, golden_cases
 from samebits.cli import main
 from samebits.cli.operations import JUDGED_OPERATIONS, OPERATIONS
 
@@ -98,7 +98,7 @@ def test_bfloat16_is_read_on_request_and_written_with_its_type(command):
 def test_the_table_has_every_operation_with_its_own_keywords():
     assert set(OPERATIONS) == {case.operation for case in golden_cases()}
     for name, operation in OPERATIONS.items():
-        parameters = set(inspect.signature(getattr(sb, name)).parameters) - {"device", "out"}
+        parameters = set(inspect.signature(function_named(name)).parameters) - {"device", "out"}
         assert {*operation.inputs, *operation.flags} == parameters
 
 
@@ -115,6 +115,9 @@ def test_the_table_has_every_operation_with_its_own_keywords():
         ("vecdot x.npy other.npy --axis 0", {"axis": 0}),
         ("index_add x.npy index.npy other.npy", {}),
         ("astype cube.npy --dtype bfloat16", {"dtype": ml_dtypes.bfloat16}),
+        ("rfft x.npy --n 6 --axis 0 --norm ortho", {"n": 6, "axis": 0, "norm": "ortho"}),
+        ("ifftn cube.npy --s -1,5 --axes -1,0", {"s": (-1, 5), "axes": (-1, 0)}),
+        ("fftn cube.npy --axes 1", {"axes": (1,)}),
         ("astype cube.npy --dtype uint8", {"dtype": "uint8"}),
     ],
 )
@@ -290,6 +293,20 @@ def test_demo_computes_in_place_and_shows_the_refusal(command):
     assert mismatch["refusal"].startswith("add: out is complex64 but float64 + float64 is float64")
     assert ast.literal_eval(mismatch["results"]["values"]) == [[1, 2], [3, 4]]
     assert mismatch["refusal"] in command("demo")[1]
+
+
+def test_demo_fails_if_the_million_point_fft_changes_between_runs(command, monkeypatch):
+    fft, devices = sb.fft.fft, []
+
+    def drifting(x, device):
+        devices.append(device.name)
+        return fft(x) + (devices.count("cpu:portable") == 3 and device.name == "cpu:portable")
+
+    monkeypatch.setattr(sb.fft, "fft", drifting)
+    status, out, _ = command("demo")
+    assert (status, out.count("DISAGREE")) == (1, 1)
+    assert "fft(complex64[1000000])" in out
+    assert "changed from run to run" in out
 
 
 @pytest.mark.parametrize("fault", ["accepted", "changed"])

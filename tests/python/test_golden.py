@@ -8,7 +8,7 @@ import pytest
 
 import samebits as sb
 from samebits import _core
-from samebits._cases import golden_cases, keywords, outputs_of
+from samebits._cases import function_named, golden_cases, keywords, outputs_of
 from scripts.update_golden import GOLDEN, oracle_digest, read_digests, update
 
 
@@ -31,7 +31,7 @@ def test_every_device_reproduces_them_through_the_public_functions(device):
     wrong = []
     for case in golden_cases():
         inputs = [tensor.numpy() for tensor in case.inputs()]
-        result = getattr(sb, case.operation)(*inputs, **keywords(case), device=device)
+        result = function_named(case.operation)(*inputs, **keywords(case), device=device)
         outputs = [sb.to_device(output, "cpu") for output in outputs_of(result)]
         if _core.digest_of(outputs) != golden[case.name]:
             wrong.append(case.name)
@@ -41,7 +41,9 @@ def test_every_device_reproduces_them_through_the_public_functions(device):
 def test_every_public_operation_has_cases():
     operations = {
         name
-        for name, function in inspect.getmembers(sb, inspect.isfunction)
+        for module in (sb, sb.fft)
+        for name, function in inspect.getmembers(module, inspect.isfunction)
+        if function.__module__.startswith("samebits") and not name.startswith("_")
         if "device" in inspect.signature(function).parameters
     }
     assert {case.operation for case in golden_cases()} == operations - {"to_device"}

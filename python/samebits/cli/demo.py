@@ -9,7 +9,7 @@ from typing import Any
 import samebits
 from samebits import Device, DeviceError, _core
 from samebits._arrays import Array, observe
-from samebits._cases import outputs_of
+from samebits._cases import function_named, outputs_of
 from samebits.cli.devices import distinct_devices
 from samebits.cli.founding_cases import FOUNDING_CASES, Question
 from samebits.cli.operations import OPERATIONS
@@ -56,9 +56,15 @@ def execute(options: argparse.Namespace) -> bool:
 
 def _call(question: Question, device: Device) -> tuple[Array, str | None]:
     """The result, or what `out` holds afterwards; and the message of a rightful refusal."""
-    function = getattr(samebits, question.operation)
+    function = function_named(question.operation)
     if question.out is None:
-        return function(*question.inputs, **question.keywords, device=device), None
+        first, *again = (
+            function(*question.inputs, **question.keywords, device=device)
+            for _ in range(question.runs)
+        )
+        if any(samebits.digest(result) != samebits.digest(first) for result in again):
+            raise DeviceError("its result changed from run to run")
+        return first, None
     # Copied together, so that an input which is `out` stays so.
     inputs, out = copy.deepcopy((question.inputs, question.out))
     try:

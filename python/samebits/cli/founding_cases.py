@@ -34,6 +34,8 @@ class Question:
     """Where the result goes, which may be one of the inputs. Each device gets its own copy."""
     refused: bool = False
     """Whether the right answer is a TypeError that leaves `out` as it was."""
+    runs: int = 1
+    """How often each device answers."""
 
 
 def mode_differs() -> list[Question]:
@@ -96,6 +98,7 @@ def first_and_last_maximum() -> list[Question]:
 
 def order_of_additions() -> list[Question]:
     a, b = np.float32(100), np.float32(0.00001)
+    signal = np.random.RandomState(4).randint(-999, 1000, 2 * 10**6).astype(np.float32)
     return [
         Question(
             f"In float32, with a = 100 and b = c = 0.00001, (a+b)+c is {a + b + b!s} and (b+c)+a "
@@ -103,7 +106,15 @@ def order_of_additions() -> list[Question]:
             "sum",
             (np.array([[a, b, b], [b, a, b], [b, b, a]]),),
             {"axis": 1},
-        )
+        ),
+        Question(
+            "That was the reason given when a million-point FFT on a GPU changed from run to run.\n"
+            "Each device runs this one three times.",
+            "fft",
+            (signal.view(np.complex64),),
+            {},
+            runs=3,
+        ),
     ]
 
 

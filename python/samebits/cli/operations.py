@@ -51,12 +51,17 @@ _ARITHMETIC = {
 _MATHS = dict.fromkeys(
     ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt"], Operation(())
 )
+_TRANSFORMS = {
+    stem + form: Operation(("s", "axes", "norm") if form else ("n", "axis", "norm"))
+    for form in ("", "2", "n")
+    for stem in ("fft", "ifft", "rfft", "irfft")
+}
 
-OPERATIONS = _SELECTIONS | _SUMS | _ARITHMETIC | _MATHS
+OPERATIONS = _SELECTIONS | _SUMS | _ARITHMETIC | _MATHS | _TRANSFORMS
 JUDGED_OPERATIONS = _SELECTIONS
 
 
-def _parse_axis(text: str) -> int | tuple[int, ...] | None:
+def _parse_integers(text: str) -> int | tuple[int, ...] | None:
     if text.lower() == "none":
         return None
     try:
@@ -70,13 +75,17 @@ def _parse_axis(text: str) -> int | tuple[int, ...] | None:
 
 # By Python keyword. The library checks the values, so that both faces give the same message.
 _FLAGS: dict[str, dict[str, Any]] = {
-    "axis": {"type": _parse_axis, "help": "an axis such as -1, several such as 0,2, or none"},
+    "axis": {"type": _parse_integers, "help": "an axis such as -1, several such as 0,2, or none"},
     "keepdims": {"action": "store_true", "help": "keep reduced axes, with size 1"},
     "ties": {"help": "first or last; for mode, smallest or largest"},
     "index": {"help": "which occurrence of the mode: last or first"},
     "return_counts": {"action": "store_true", "help": "also how often the mode occurs"},
     "correction": {"type": float, "help": "subtracted from the count of terms in the divisor"},
     "dtype": {"help": "the type of the result, such as float64"},
+    "n": {"type": int, "help": "the length of the transform"},
+    "s": {"type": _parse_integers, "help": "the length along each axis, such as 64,32"},
+    "axes": {"type": _parse_integers, "help": "the axes to transform, such as 0,2"},
+    "norm": {"help": "backward, ortho or forward"},
 }
 
 
@@ -84,7 +93,7 @@ def attach_axis_values(argv: Sequence[str]) -> list[str]:
     """Spell `--axis -2,-1` as `--axis=-2,-1`, since argparse takes that list for an option."""
     words: list[str] = []
     for word in argv:
-        if words[-1:] == ["--axis"] and re.match(r"-\d", word):
+        if words and words[-1] in ("--axis", "--axes", "--s") and re.match(r"-\d", word):
             words[-1] += f"={word}"
         else:
             words.append(word)

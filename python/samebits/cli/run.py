@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import samebits
-from samebits._cases import outputs_of
+from samebits._cases import function_named, outputs_of
 from samebits._files import save
 from samebits.cli.devices import find_device
 from samebits.cli.operations import (
@@ -30,7 +30,7 @@ def execute(options: argparse.Namespace) -> bool:
     keywords = given_keywords(options)
     inputs = load_inputs(options)
     device = find_device(options.device)
-    result = getattr(samebits, options.operation)(*inputs, **keywords, device=device)
+    result = function_named(options.operation)(*inputs, **keywords, device=device)
     outputs = dict(zip(OPERATIONS[options.operation].outputs, outputs_of(result), strict=False))
     if options.output:
         save(options.output, outputs)

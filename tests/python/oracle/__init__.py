@@ -7,6 +7,7 @@ from .bits import assert_same_bits, bits_of, from_bits, is_float
 from .conversion import astype
 from .digest import digest
 from .elementwise import abs, add, divide, fma, maximum, minimum, multiply, negative, sqrt, subtract
+from .fourier import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .maths import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
 from .rounding import round_once, round_sqrt_once
 from .select import argmax, argmax_first_last, argmin, argmin_first_last, max, min, mode
@@ -33,9 +34,18 @@ __all__ = [
     "erf",
     "exp",
     "expm1",
+    "fft",
+    "fft2",
+    "fftn",
     "fma",
     "from_bits",
+    "ifft",
+    "ifft2",
+    "ifftn",
     "index_add",
+    "irfft",
+    "irfft2",
+    "irfftn",
     "is_float",
     "kthvalue",
     "log",
@@ -50,6 +60,9 @@ __all__ = [
     "multiply",
     "negative",
     "norm",
+    "rfft",
+    "rfft2",
+    "rfftn",
     "round_once",
     "round_sqrt_once",
     "rsqrt",
