@@ -8,6 +8,8 @@ if(SAMEBITS_TESTS)
   file(GLOB unit_tests CONFIGURE_DEPENDS cpp/*_test.cpp)
   add_executable(unit_tests ${unit_tests})
   target_link_libraries(unit_tests PRIVATE samebits samebits_internal GTest::gmock GTest::gtest_main)
+  # Optimising GoogleTest's macros takes longer than it could save.
+  target_compile_options(unit_tests PRIVATE -O0)
   add_test(NAME unit_tests COMMAND unit_tests)
   add_executable(check_maths cpp/check_maths.cpp)
   target_link_libraries(check_maths PRIVATE samebits samebits_internal mpfr)
