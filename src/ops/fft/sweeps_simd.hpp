@@ -71,11 +71,11 @@ class Sweeper {
                                      const Real* twiddles) {
     const std::int64_t gap = kOpening ? S::kSize : span * S::kSize;
     for (std::int64_t k = 0; k < span; ++k) {
-      Slot w[kRadix / 2];
+      Slot w[kRadix / 2] = {};
       SB_UNROLLED
       for (int i = 0; i < kRadix / 2; ++i) w[i] = twiddle(twiddles, k * (kRadix / 2) + i);
       for (Real* at = tile + k * S::kSize; at < tile + points * S::kSize; at += kRadix * gap) {
-        Slot x[kRadix];
+        Slot x[kRadix] = {};
         SB_UNROLLED
         for (int i = 0; i < kRadix; ++i) x[i] = S::read(at + i * gap);
         sb_doublings(x, w, kRadix, kOpening);
@@ -94,10 +94,10 @@ class Sweeper {
     const std::int64_t gap = span * S::kSize;
     const bool opening = of.opening;
     constexpr int kPairs = (kRadix != 0 ? kRadix : fft::kLargestRadix) / 2;
+    Slot sums[kPairs] = {};
+    Slot differences[kPairs] = {};
     for (std::int64_t k = 0; k < span; ++k) {
       for (Real* at = tile + k * S::kSize; at < tile + points * S::kSize; at += radix * gap) {
-        Slot sums[kPairs];
-        Slot differences[kPairs];
         const Slot first = S::read(at);
         Slot total = first;
         _Pragma("GCC unroll 3") for (int j = 1; 2 * j < radix; ++j) {
