@@ -44,6 +44,19 @@ add_custom_command(OUTPUT ${embedded_source}
 
 add_library(samebits ${sources} ${embedded_source})
 add_library(samebits::samebits ALIAS samebits)
+# Reading the standard headers takes longer than most files do, so a folder is compiled as one.
+# Kernels stay apart, where nothing else sways their inlining, and so do the drivers, which use the
+# same names.
+set_target_properties(samebits PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# GCC takes the lambdas of an included source for those of a header.
+target_compile_options(samebits PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+foreach(source IN LISTS sources)
+  if(NOT source MATCHES "_(portable|driver)\\.cpp$")
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endif()
+endforeach()
 target_compile_features(samebits PUBLIC cxx_std_20)
 target_include_directories(samebits PUBLIC
   $<BUILD_INTERFACE:${root}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -10,6 +10,7 @@ if(SAMEBITS_TESTS)
   target_link_libraries(unit_tests PRIVATE samebits samebits_internal GTest::gmock GTest::gtest_main)
   # Optimising GoogleTest's macros takes longer than it could save.
   target_compile_options(unit_tests PRIVATE -O0)
+  set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME unit_tests COMMAND unit_tests)
   add_executable(check_maths cpp/check_maths.cpp)
   target_link_libraries(check_maths PRIVATE samebits samebits_internal mpfr)
