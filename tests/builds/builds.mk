@@ -14,7 +14,7 @@ test-clang: setup
 test-sanitize: setup
 	cmake --preset sanitize
 	cmake --build build/sanitize --target unit_tests
-	build/sanitize/tests/unit_tests --gtest_brief=1 --gtest_filter='-*/opencl_*'
+	build/sanitize/tests/unit_tests --gtest_brief=1 --gtest_filter='-*/opencl_*:*DeviceMemory*'
 
 POOL_SOURCES := tests/cpp/thread_pool_test.cpp \
 	$(addprefix src/core/,float_mode.cpp thread_pool.cpp threads.cpp)

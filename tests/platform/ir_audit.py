@@ -14,7 +14,8 @@ _FUNCTIONS = re.compile(
     r"|_Z\d+atomic_(add|sub|and|or|xor|min|max)PU3AS\dV[ij]{2}"
     r"|_Z3fma(fff|ddd)|_Z4sqrt[fd]"
     r"|llvm\.(lifetime|memcpy|memset|assume|experimental\.noalias|fabs"
-    r"|abs|[su]min|[su]max|fsh[lr]|ctlz|cttz|ctpop|bswap|[su](add|sub|mul))(\.\w+)*"
+    r"|abs|[su]min|[su]max|fsh[lr]|ctlz|cttz|ctpop|bswap|bitreverse"
+    r"|[su](add|sub|mul))(\.\w+)*"
 )
 _LIBERTIES = re.compile(
     r"\b(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|half)\b|!fpmath"

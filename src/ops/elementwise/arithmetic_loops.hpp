@@ -147,15 +147,16 @@ RunLoop integer_loop(int operation) {
 template <class Build>
 RunLoop bool_loop(int operation) {
   if (operation == SB_ABS) return Build::template kBuilt<plain_loop<bool_step<Logic::first>>>;
-  return operation == SB_ADD || operation == SB_MAXIMUM
-             ? Build::template kBuilt<plain_loop<bool_step<Logic::either>>>
-             : Build::template kBuilt<plain_loop<bool_step<Logic::both>>>;
+  if (operation == SB_ADD || operation == SB_MAXIMUM)
+    return Build::template kBuilt<plain_loop<bool_step<Logic::either>>>;
+  return Build::template kBuilt<plain_loop<bool_step<Logic::both>>>;
 }
 
 template <class Build, class Bits>
 RunLoop sign_loop(int operation) {
-  return operation == SB_NEGATIVE ? Build::template kBuilt<plain_loop<sign_step<SB_NEGATIVE, Bits>>>
-                                  : Build::template kBuilt<plain_loop<sign_step<SB_ABS, Bits>>>;
+  if (operation == SB_NEGATIVE)
+    return Build::template kBuilt<plain_loop<sign_step<SB_NEGATIVE, Bits>>>;
+  return Build::template kBuilt<plain_loop<sign_step<SB_ABS, Bits>>>;
 }
 
 template <class Build, class T>

@@ -25,7 +25,7 @@ template <class To, class From>
 To saturated(From x) {
   using Limits = std::numeric_limits<To>;
   constexpr From kLeast = Limits::min();
-  constexpr From kPast = From{2} * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From kPast = From{2} * static_cast<From>((Limits::max() >> 1) + 1);
   const To cut = static_cast<To>(((x > kLeast) & (x < kPast)) ? x : 0);
   return x >= kPast ? Limits::max() : x <= kLeast ? Limits::min() : cut;
 }

@@ -12,6 +12,7 @@ namespace samebits {
 
 template <class T>
 T with_our_nan(T x) {
+  // NOLINTNEXTLINE(misc-redundant-expression)
   return x != x ? std::numeric_limits<T>::quiet_NaN() : x;
 }
 

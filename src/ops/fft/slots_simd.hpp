@@ -65,6 +65,7 @@ struct Slots {
   /// Scaled, and with our NaN.
   static HWY_INLINE V finished(V v, V scale) {
     v = v * scale;
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
     return hn::IfThenElse(v == v, v, hn::Set(D(), std::numeric_limits<Real>::quiet_NaN()));
   }
 
@@ -87,7 +88,7 @@ struct Slots {
       for (int round = 0; round < kRounds; ++round) {
         V next[kWidth];
         SB_UNROLLED
-        for (int i = 0; i < kWidth / 2; ++i) {
+        for (std::int64_t i = 0; i < kWidth / 2; ++i) {
           next[i] = hn::ConcatEven(D(), square[2 * i + 1], square[2 * i]);
           next[i + kWidth / 2] = hn::ConcatOdd(D(), square[2 * i + 1], square[2 * i]);
         }

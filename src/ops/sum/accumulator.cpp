@@ -94,7 +94,7 @@ Tensor Accumulator::finish(int statistic, std::optional<DType> dtype, double cor
   return entry_point(concat("Accumulator.", kNames.at(statistic)), [&] {
     if (statistic >= SB_NORM && !has_squares_)
       throw ValueError("this needs an accumulator made with squares");
-    const Tensor result(result_dtype(statistic, dtype_, dtype), shape_);
+    Tensor result(result_dtype(statistic, dtype_, dtype), shape_);
     const SbRecipe recipe = make_recipe(statistic, dtype_, result.dtype(), count_, correction);
     const int parts = is_complex(dtype_) ? 2 : 1;
     const int linear = sb_words(sb_linear_scale(recipe.input));
