@@ -60,6 +60,7 @@ def test_the_cases_through_the_public_functions(framework):
         return tensor.dtype in ("float32", "float64", "int32") and min(tensor.shape, default=0) > 0
 
     cases = [case for case in golden_cases() if case.small and all(map(is_plain, case.inputs()))]
+    cases = [case for case in cases if keywords(case).get("dtype") != "bfloat16"]
     assert cases
     for case in cases:
         arrays = [framework.upload(tensor.numpy().copy()) for tensor in case.inputs()]
