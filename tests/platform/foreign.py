@@ -10,7 +10,7 @@ import cuda_client as cuda
 import numpy as np
 
 _DLPACK_CUDA = 2
-_DLPACK_KINDS = "iuf"
+_DLPACK_KINDS = "iuf--cb"  # By DLPack's code. NumPy lacks the two in between.
 _CAPSULE_NAME = b"dltensor"
 
 _new_capsule = ctypes.PYFUNCTYPE(
