@@ -15,6 +15,20 @@ from oracle import from_bits
 HARD_INPUTS = Path(__file__).resolve().parents[2] / "src/ops/maths/hard_inputs.txt"
 WIDE = 320
 
+# Each function's values at -inf, -0, +0 and +inf.
+AT_INFINITIES_AND_ZEROS = [
+    ("exp", [0, 1, 1, np.inf]),
+    ("expm1", [-1, -0.0, 0, np.inf]),
+    ("log", [np.nan, -np.inf, -np.inf, np.inf]),
+    ("log1p", [np.nan, -0.0, 0, np.inf]),
+    ("sin", [np.nan, -0.0, 0, np.nan]),
+    ("cos", [np.nan, 1, 1, np.nan]),
+    ("tanh", [-1, -0.0, 0, 1]),
+    ("sigmoid", [0, 0.5, 0.5, 1]),
+    ("erf", [-1, -0.0, 0, 1]),
+    ("rsqrt", [np.nan, -np.inf, np.inf, 0]),
+]
+
 
 @functools.cache
 def listed_hard_inputs():

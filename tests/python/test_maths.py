@@ -15,6 +15,7 @@ import samebits as sb
 from elementwise_inputs import MATHS, every_value, exponent_range
 from inputs import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, FLOATS, largest, least, nans, precision
 from maths_inputs import (
+    AT_INFINITIES_AND_ZEROS,
     distances_from_a_tie,
     listed_hard_inputs,
     near_right_angles,
@@ -55,21 +56,7 @@ def test_every_16_bit_argument(assert_matches_oracle, op, dtype):
     assert_matches_oracle(op, every_value(dtype))
 
 
-@pytest.mark.parametrize(
-    ("op", "expected"),
-    [
-        ("exp", [0, 1, 1, INF]),
-        ("expm1", [-1, -0.0, 0, INF]),
-        ("log", [NAN, -INF, -INF, INF]),
-        ("log1p", [NAN, -0.0, 0, INF]),
-        ("sin", [NAN, -0.0, 0, NAN]),
-        ("cos", [NAN, 1, 1, NAN]),
-        ("tanh", [-1, -0.0, 0, 1]),
-        ("sigmoid", [0, 0.5, 0.5, 1]),
-        ("erf", [-1, -0.0, 0, 1]),
-        ("rsqrt", [NAN, -INF, INF, 0]),
-    ],
-)
+@pytest.mark.parametrize(("op", "expected"), AT_INFINITIES_AND_ZEROS)
 def test_zeros_infinities_and_nans(device, op, expected):
     for dtype in FLOATS:
         x = np.concatenate([np.array([-INF, -0.0, 0, INF], dtype), nans(dtype)])

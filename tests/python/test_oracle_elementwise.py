@@ -31,6 +31,7 @@ from inputs import (
     TYPES,
     precision,
 )
+from maths_inputs import AT_INFINITIES_AND_ZEROS
 from oracle import assert_same_bits, bits_of, from_bits, round_once
 from oracle.bits import widen
 from oracle.promotion import kind_of
@@ -155,21 +156,7 @@ def test_the_recipes_are_within_four_ulp(op, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
-@pytest.mark.parametrize(
-    ("op", "want"),
-    [
-        ("exp", [0, 1, 1, INF]),
-        ("expm1", [-1, -0.0, 0, INF]),
-        ("log", [NAN, -INF, -INF, INF]),
-        ("log1p", [NAN, -0.0, 0, INF]),
-        ("sin", [NAN, -0.0, 0, NAN]),
-        ("cos", [NAN, 1, 1, NAN]),
-        ("tanh", [-1, -0.0, 0, 1]),
-        ("sigmoid", [0, 0.5, 0.5, 1]),
-        ("erf", [-1, -0.0, 0, 1]),
-        ("rsqrt", [NAN, -INF, INF, 0]),
-    ],
-)
+@pytest.mark.parametrize(("op", "want"), AT_INFINITIES_AND_ZEROS)
 def test_special_values_of_the_functions(op, want, dtype):
     x = np.array([-INF, -0.0, 0, INF, -NAN], dtype)
     assert_same_bits(getattr(oracle, op)(x), store([*want, NAN], dtype))
