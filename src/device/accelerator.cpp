@@ -16,6 +16,11 @@ Accelerator::Accelerator(Device device, std::unique_ptr<Driver> driver)
   if (std::getenv("SAMEBITS_NO_DEVICE_FLOAT64") != nullptr) traits_.float64 = false;
 }
 
+void Accelerator::require_float64(DType type) const {
+  if (!traits_.float64)
+    throw DeviceError(concat(device_, " has no float64, which this takes for ", type));
+}
+
 std::shared_ptr<const void> Accelerator::allocate(std::int64_t bytes) {
   bytes = std::max<std::int64_t>(bytes, 1);  // Drivers refuse empty buffers.
   return {buffers_.take(bytes), [this, bytes](void* buffer) {

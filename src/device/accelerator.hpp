@@ -10,6 +10,7 @@
 #include "device/buffer_pool.hpp"
 #include "device/driver.hpp"
 #include "device/kernel_source.hpp"
+#include "samebits/dtype.hpp"
 
 namespace samebits {
 
@@ -24,6 +25,9 @@ class Accelerator {
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] Driver& driver() { return *driver_; }
   [[nodiscard]] const DeviceTraits& traits() const { return traits_; }
+
+  /// Throws DeviceError unless the device has float64, which an operation needs for `type`.
+  void require_float64(DType type) const;
 
   /// How many threads keep the whole device busy.
   [[nodiscard]] std::int64_t resident_threads() const {

@@ -22,7 +22,7 @@ void require_arithmetic(const ElementwiseTask& task, const Accelerator& accelera
   if ((rounds && part_dtype(type) == DType::float64) ||
       (is_complex(type) && (operation == SB_MULTIPLY || operation == SB_DIVIDE)) ||
       (size_of(type) == 2 && operation == SB_FMA)) {
-    throw DeviceError(concat(accelerator.device(), " has no float64, which this takes for ", type));
+    accelerator.require_float64(type);
   }
   if ((operation == SB_DIVIDE || operation == SB_SQRT) && !accelerator.traits().exact_division) {
     throw DeviceError(concat(accelerator.device(),

@@ -16,6 +16,9 @@ struct Lines : SbLines {
   static Lines along(const View& x, int axis);
   static bool can_describe(const View& x, int axis);
 
+  /// Whether, among `count` lines, the next line is nearer than the next point.
+  [[nodiscard]] bool lie_side_by_side(std::int64_t count) const;
+
   [[nodiscard]] Lines from(std::int64_t line) const;
   [[nodiscard]] Lines cut_to(std::int64_t length) const;
   [[nodiscard]] Lines exchanged() const;

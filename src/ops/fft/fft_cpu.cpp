@@ -25,14 +25,23 @@ std::int64_t spaced(std::int64_t size) {
   return size + 8192 / sizeof(Real);
 }
 
-/// Calls `body(item, worker)` in runs of `run`. The last two items are in one run, as their tiles
-/// may write the same places.
+/// Calls `body(item, worker)` for each item, in runs of neighbours.
 template <class Body>
-void for_runs(std::int64_t items, std::int64_t run, int threads, const Body& body) {
-  const std::int64_t runs = std::max<std::int64_t>(ceil_div(items - 1, run), 1);
-  parallel_for(runs, threads, [&](std::int64_t number, int worker) {
-    const std::int64_t end = number + 1 == runs ? items : (number + 1) * run;
-    for (std::int64_t item = number * run; item < end; ++item) body(item, worker);
+void for_items(std::int64_t items, int threads, const Body& body) {
+  const std::int64_t run = ceil_div(items, 8L * threads);
+  parallel_for(ceil_div(items, run), threads, [&](std::int64_t number, int worker) {
+    for (std::int64_t item = number * run; item < std::min(items, (number + 1) * run); ++item)
+      body(item, worker);
+  });
+}
+
+/// The same for the tiles of one line. The last two may write the same places, so one thread takes
+/// both.
+template <class Body>
+void for_tiles(std::int64_t tiles, int threads, const Body& body) {
+  for_items(std::max<std::int64_t>(tiles - 1, 1), threads, [&](std::int64_t tile, int worker) {
+    body(tile, worker);
+    if (tile + 2 == tiles) body(tile + 1, worker);
   });
 }
 
@@ -65,7 +74,7 @@ void in_one_pass(const DirectTask& task, const FftKernels<Real>& kernels,
       made.starts[lane] = lines.start<Real>(std::min(tile * lanes + lane, task.count - 1));
     return made;
   };
-  for_runs(tiles, ceil_div(tiles, 8L * threads), threads, [&](std::int64_t number, int worker) {
+  for_items(tiles, threads, [&](std::int64_t number, int worker) {
     Real* tile = scratch.get() + worker * tile_size;
     kernels.load(panel(task.in, number), pass.slots(), tile);
     kernels.sweep_alike(tile, task.length, pass.sweeps(), table + pass.twiddles_of(0), table);
@@ -97,18 +106,14 @@ class TwoPasses {
     const int members = teams == 1 ? threads : 1;
     const std::int64_t team_size = middle_size + members * tile_size;
     const auto scratch = allocate_host<Real>(teams * team_size);
-    for_runs(
-        task_.count, ceil_div(task_.count, 8L * teams), teams, [&](std::int64_t line, int team) {
-          Real* middle = scratch.get() + team * team_size;
-          const std::int64_t columns = tiles_over(second_.points());
-          for_runs(columns, ceil_div(columns, 4L * members), members,
-                   [&](std::int64_t tile, int member) {
-                     first_pass(line, tile, middle + middle_size + member * tile_size, middle);
-                   });
-          const std::int64_t rows = tiles_over(first_.points());
-          for_runs(rows, ceil_div(rows, 4L * members), members,
-                   [&](std::int64_t tile, int /*member*/) { second_pass(line, tile, middle); });
-        });
+    for_items(task_.count, teams, [&](std::int64_t line, int team) {
+      Real* middle = scratch.get() + team * team_size;
+      for_tiles(tiles_over(second_.points()), members, [&](std::int64_t tile, int member) {
+        first_pass(line, tile, middle + middle_size + member * tile_size, middle);
+      });
+      for_tiles(tiles_over(first_.points()), members,
+                [&](std::int64_t tile, int /*member*/) { second_pass(line, tile, middle); });
+    });
   }
 
  private:
@@ -174,8 +179,8 @@ template <class Real>
 void transform(const DirectTask& task, const FftKernels<Real>& kernels) {
   const std::vector<int> stages = stages_of(task.length);
   const auto split = squarest_split(stages, task.length, kernels.lanes);
-  const bool side_by_side = std::abs(task.in.inner_stride) < std::abs(task.in.step) ||
-                            std::abs(task.out.inner_stride) < std::abs(task.out.step);
+  const bool side_by_side =
+      task.in.lie_side_by_side(task.count) || task.out.lie_side_by_side(task.count);
   if (!split || (task.count >= kernels.lanes && task.length <= (side_by_side ? 1 << 14 : 255)))
     return in_one_pass(task, kernels, stages);
   TwoPasses<Real>(task, kernels, stages, *split).run();
@@ -188,7 +193,7 @@ void transform(const StepTask& task, const FftKernels<Real>& kernels) {
       std::max(std::abs(task.in.step), std::abs(task.out.step)) > 2 ? 16 : 1 << 14;
   const std::int64_t items = ceil_div(task.length, piece) * task.count;
   const int threads = threads_for_points<Real>(task, 2);
-  for_runs(items, ceil_div(items, 4L * threads), threads, [&](std::int64_t item, int /*worker*/) {
+  for_items(items, threads, [&](std::int64_t item, int /*worker*/) {
     const std::int64_t begin = item / task.count * piece;
     kernels.step(task, item % task.count, begin, std::min(begin + piece, task.length));
   });

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "core/arithmetic.hpp"
-#include "core/text.hpp"
 #include "device/accelerator.hpp"
 #include "device/placement.hpp"
 #include "ops/fft/backends.hpp"
@@ -15,8 +14,7 @@ namespace {
 
 Accelerator& accelerator_for(const LineWork& work) {
   Accelerator& accelerator = Accelerator::of(work.device);
-  if (work.type == DType::complex128 && !accelerator.traits().float64)
-    throw DeviceError(concat(work.device, " has no float64, which this takes for ", work.type));
+  if (work.type == DType::complex128) accelerator.require_float64(work.type);
   return accelerator;
 }
 
@@ -61,17 +59,12 @@ Tensor make_table(const std::vector<Sweep>& sweeps, std::int64_t length, std::in
   return table;
 }
 
-bool lie_side_by_side(const SbLines& lines, std::int64_t count) {
-  return count > 1 && std::abs(lines.inner_stride) < std::abs(lines.step);
-}
-
 }  // namespace
 
 void run_on_device(const DirectTask& task) {
   Accelerator& accelerator = accelerator_for(task);
   const std::int64_t tile_points = SB_FFT_TILE_BYTES / size_of(task.type);
-  const bool across =
-      lie_side_by_side(task.in, task.count) && lie_side_by_side(task.out, task.count);
+  const bool across = task.in.lie_side_by_side(task.count) && task.out.lie_side_by_side(task.count);
   // Unless a tile holds whole lines, its rows must be 64 bytes long for accesses to coalesce.
   const bool whole = !across && task.length <= tile_points;
   const std::vector<int> stages = stages_of(task.length);
@@ -114,8 +107,8 @@ void run_on_device(const DirectTask& task) {
     pass.in = from;
     pass.out = to;
     pass.scale_bits = scale_bits(task.type, last ? task.scale : 1);
-    pass.read_along = pass.points == task.length && !lie_side_by_side(from, task.count) ? 1 : 0;
-    pass.write_along = pass.span == 1 && !lie_side_by_side(to, task.count) ? 1 : 0;
+    pass.read_along = pass.points == task.length && !from.lie_side_by_side(task.count) ? 1 : 0;
+    pass.write_along = pass.span == 1 && !to.lie_side_by_side(task.count) ? 1 : 0;
     accelerator.launch(
         kernel_for("ops/fft/fft_pass.cl", task.type),
         ceil_div(task.count * (task.length / pass.points), std::int64_t{1} << pass.column_bits),

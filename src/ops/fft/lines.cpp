@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/layout.hpp"
 #include "ops/fft/backends.hpp"
@@ -24,6 +25,10 @@ Lines Lines::along(const View& x, int axis) {
            .re_length = length,
            .im_length = parts == 2 ? length : 0},
           x.location().base};
+}
+
+bool Lines::lie_side_by_side(std::int64_t count) const {
+  return count > 1 && std::abs(inner_stride) < std::abs(step);
 }
 
 Lines Lines::from(std::int64_t line) const {
