@@ -14,6 +14,7 @@ gmpy2.get_context().precision = 1536
 PI, LN2 = gmpy2.const_pi(), gmpy2.const_log2()
 INF, NAN = math.inf, math.nan
 TINY = 2.0**-60
+DIGITS = {"float": 24, "double": 53}
 
 
 class Edges(NamedTuple):
@@ -76,8 +77,6 @@ FITS = [
     Fit("pair_sin", "sin(r) / r, t = r^2", SINE, 0, 2.5, (10, 0), True),
     Fit("pair_erf", "erf(x) / x, t = x^2", ERF, 0, 36, (16, 16), True),
 ]
-EXP_TAIL = Fit("", "", lambda t: (gmpy2.expm1(t) - t) / t**2, -0.011, 0.011, (2, 0))
-LOG_TAIL = Fit("", "", lambda t: (gmpy2.log1p(t) - t + t * t / 2) / t**3, -0.027, 0.027, (3, 0))
 
 
 def horner(coefficients: list[Real], t: Real) -> Real:
@@ -165,38 +164,51 @@ def edges_entry(name: str, edges: Edges) -> str:
     return f"/* {name} */ {braced(spelt)}"
 
 
-def single(value: Real) -> float:
-    return float(mpfr(value, 24))
-
-
 def in_steps(value: Real, bits: int) -> Real:
     return gmpy2.rint(value * 2**bits) / 2**bits
 
 
-def float_tables() -> dict[str, list[Real]]:
-    """What float_pairs.hpp reads. It explains why these values leave its steps exact."""
-    powers = [gmpy2.exp2(mpfr(j) / 32) for j in range(32)]
+def exp_tables(kind: str, entries: int, degree: int) -> dict[str, list[Real]]:
+    """This and the next are for estimates_simd.hpp, which says why they leave its steps exact."""
+    powers = [gmpy2.exp2(mpfr(j) / entries) for j in range(entries)]
+    reach = 0.352 / entries
+    tail = Fit("", "", lambda t: (gmpy2.expm1(t) - t) / t**2, -reach, reach, (degree, 0))
+    return {
+        "ln2": [LN2, LN2 - mpfr(LN2, DIGITS[kind])],
+        "powers": powers,
+        "corrections": [gmpy2.log(power / mpfr(power, DIGITS[kind])) for power in powers],
+        "tail": solve(tail)[0],
+    }
+
+
+def log_tables(kind: str, degree: int) -> dict[str, list[Real]]:
     centres = [mpfr(48 + j) / 64 if j < 16 else mpfr(16 + j) / 32 for j in range(32)]
     # Leaning towards 1 keeps the logarithm's two terms from cancelling next to it.
     inverses = [in_steps(1 / c - 0.003, 5) if c < 1 else in_steps(1 / c, 6) for c in centres]
     logarithms = [-gmpy2.log(inverse) for inverse in inverses]
+    bits = {"float": 18, "double": 42}[kind]
+    tail = Fit(
+        "", "", lambda t: (gmpy2.log1p(t) - t + t * t / 2) / t**3, -0.027, 0.027, (degree, 0)
+    )
     return {
-        "exp_step": [single(LN2), LN2 - single(LN2)],
-        "exp_powers": powers,
-        "exp_corrections": [gmpy2.log(power / single(power)) for power in powers],
-        "exp_tail": solve(EXP_TAIL)[0],
-        "ln2": [in_steps(LN2, 18), LN2 - in_steps(LN2, 18)],
-        "log_inverses": inverses,
-        "log_highs": [in_steps(value, 18) for value in logarithms],
-        "log_lows": [value - in_steps(value, 18) for value in logarithms],
-        "log_tail": solve(LOG_TAIL)[0],
+        "ln2": [in_steps(LN2, bits), LN2 - in_steps(LN2, bits)],
+        "inverses": inverses,
+        "highs": [in_steps(value, bits) for value in logarithms],
+        "lows": [value - in_steps(value, bits) for value in logarithms],
+        "tail": solve(tail)[0],
     }
 
 
-def float_table(name: str, values: list[Real]) -> str:
-    spelt = [single(value).hex().replace("0000000p", "p") + "F" for value in values]
-    rows = [", ".join(spelt[i : i + 4]) for i in range(0, len(spelt), 4)]
-    return table("float", f"float_{name}", rows)
+def table_struct(name: str, kind: str, tables: dict[str, list[Real]]) -> Iterator[str]:
+    yield f"struct {name} {{"
+    for member, values in tables.items():
+        spelt = [float(mpfr(value, DIGITS[kind])).hex() for value in values]
+        if kind == "float":
+            spelt = [text.replace("0000000p", "p") + "F" for text in spelt]
+        yield f"  alignas(64) static constexpr {kind} {member}[] = {{"
+        yield from (f"      {', '.join(spelt[i : i + 4])}," for i in range(0, len(spelt), 4))
+        yield "  };"
+    yield "};"
 
 
 def lines() -> Iterator[str]:
@@ -216,8 +228,11 @@ def lines() -> Iterator[str]:
     for fit in FITS:
         yield from polynomials(fit)
     yield "#endif\n\n#ifndef SB_DEVICE"
-    for name, values in float_tables().items():
-        yield float_table(name, values)
+    yield from table_struct("SbShortFloatExp", "float", exp_tables("float", 8, 3))
+    yield from table_struct("SbFloatExp", "float", exp_tables("float", 32, 2))
+    yield from table_struct("SbDoubleExp", "double", exp_tables("double", 32, 5))
+    yield from table_struct("SbFloatLog", "float", log_tables("float", 3))
+    yield from table_struct("SbDoubleLog", "double", log_tables("double", 8))
     yield "#endif"
 
 

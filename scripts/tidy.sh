@@ -18,4 +18,4 @@ print(*ours, Path("examples/cpp/main.cpp").resolve(), sep="\0", end="")
 PYTHON
   xargs -0 -n 1 -P "$(nproc)" "$tidy" -p build/tidy --quiet \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations \
-    --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-fno-caret-diagnostics

@@ -11,6 +11,12 @@ if(SAMEBITS_TESTS)
   # Optimising GoogleTest's macros takes longer than it could save.
   target_compile_options(unit_tests PRIVATE -O0)
   set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(isas)
+    # Every instruction set does the same arithmetic on doubles, so the plainest stands for all.
+    list(GET isas 0 plainest)
+    samebits_simd_objects(estimates ${plainest} cpp/estimates_simd.cpp)
+    target_link_libraries(unit_tests PRIVATE estimates)
+  endif()
   add_test(NAME unit_tests COMMAND unit_tests)
   add_executable(check_maths cpp/check_maths.cpp)
   target_link_libraries(check_maths PRIVATE samebits samebits_internal mpfr)

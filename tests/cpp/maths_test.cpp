@@ -4,6 +4,8 @@
 #include <random>
 
 #include "cases/cases.hpp"
+#include "cpu/isa.hpp"
+#include "estimates.hpp"
 #include "helpers.hpp"
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/maths/evaluate.h"
@@ -71,6 +73,31 @@ TEST_P(MathsRoutes, DoublesStayWithinTheirMarginOrFarFromATie) {
         << std::hexfloat << x;
   }
 }
+
+#if SAMEBITS_HIGHWAY
+TEST(MathsEstimates, StayWithinThreeQuartersOfTheirMargin) {
+  if (isa_of(Device()) == Isa::portable) GTEST_SKIP() << "this processor has no vector path";
+  for (const int function : {SB_EXP, SB_EXPM1, SB_LOG, SB_LOG1P, SB_TANH, SB_SIGMOID}) {
+    std::vector<double> drawn = arguments(function, false);
+    // Both ends of every table entry, where the polynomials' terms are largest.
+    for (int i = 1; i < 4000; ++i) drawn.push_back(-0.75 + i * (2.25 / 4001));
+    double worst = 0;
+    for (const double x : drawn) {
+      const std::optional<DoubleEstimate> y = first_estimate(function, x);
+      if (!y || y->margin < 0x1p-1000) continue;
+      SbWide exact = sb_multiword(function, sb_double_bits(x));
+      if (function == SB_TANH) exact.negative = 1;
+      const double power =
+          function == SB_EXP ? std::round(std::log2(std::exp(x) / y->value.hi)) : 0;
+      const double error = relative_error({y->value, power}, exact) * std::abs(y->value.hi);
+      ASSERT_LE(error, 0.75 * y->margin) << kSignatures.at(function).name << std::hexfloat << x;
+      worst = std::max(worst, error / y->margin);
+    }
+    // A margin far above every error would only waste time.
+    EXPECT_GT(worst, 0.02) << kSignatures.at(function).name;
+  }
+}
+#endif
 
 TEST_P(MathsRoutes, TheHardDoublesNeedTheMultiwordRoute) {
   const auto hard = cases::hard_inputs(kSignatures[GetParam()].name, DType::float64);

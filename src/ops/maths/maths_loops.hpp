@@ -35,8 +35,10 @@ bool twofold_step(const Run& run, std::int64_t i) {
   return sure;
 }
 
-template <int kFunction>
-inline constexpr RunLoop kQuickLoop = screened_loop<kFunction, float, float, quick_step<kFunction>>;
+template <int kFunction, class T>
+inline constexpr RunLoop kPlainLoop =
+    screened_loop<kFunction, T, T,
+                  sizeof(T) == 4 ? quick_step<kFunction> : twofold_step<kFunction>>;
 
 /// `pick.operator()<function>()`.
 template <class Pick>
@@ -45,15 +47,6 @@ RunLoop loop_of(int function, const Pick& pick) {
     return std::array<RunLoop, sizeof...(kSteps)>{pick.template operator()<SB_EXP + kSteps>()...};
   }
   (std::make_integer_sequence<int, SB_RSQRT + 1 - SB_EXP>()).at(function - SB_EXP);
-}
-
-template <class Build>
-RunLoop maths(int function, DType type) {
-  return loop_of(function, [type]<int kFunction>() -> RunLoop {
-    if (type == DType::float32) return Build::template kBuilt<kQuickLoop<kFunction>>;
-    return Build::template kBuilt<
-        screened_loop<kFunction, double, double, twofold_step<kFunction>>>;
-  });
 }
 
 }  // namespace samebits::loops

@@ -1,5 +1,3 @@
-#include <vector>
-
 #include "ops/maths/maths_loops.hpp"
 
 namespace samebits {
@@ -36,7 +34,10 @@ RunLoop tabulated_loop(int function, DType type) {
 
 template <>
 RunLoop maths_loop<Isa::portable>(int function, DType type) {
-  return loops::maths<AsWritten>(function, type);
+  return loops::loop_of(function, [type]<int kFunction>() {
+    return type == DType::float32 ? loops::kPlainLoop<kFunction, float>
+                                  : loops::kPlainLoop<kFunction, double>;
+  });
 }
 
 }  // namespace samebits

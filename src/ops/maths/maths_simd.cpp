@@ -1,42 +1,101 @@
-#include "ops/maths/float_pairs.hpp"
+#include "core/arithmetic.hpp"
+#include "ops/maths/estimates_simd.hpp"
 #include "ops/maths/maths_loops.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
 namespace {
 
-template <int kFunction, pairs::Attempt (*kAttempt)(pairs::Floats)>
-void in_float_pairs(Run run) {
-  using D = pairs::D;
-  const auto* in = static_cast<const float*>(run.x);
-  auto* out = static_cast<float*>(run.out);
-  constexpr RunLoop kInDoubles = kVectorised<loops::kQuickLoop<kFunction>>;
-  constexpr std::int64_t kStep = 2 * kLanes<D>;
-  const std::int64_t whole = run.count - run.count % kStep;
-  for (std::int64_t i = 0; i < whole; i += kStep) {
-    // A loop with no call in it keeps its constants in registers.
-    for (; i < whole; i += kStep) {
-      const pairs::Attempt first = kAttempt(load_streaming(D(), in, i, 2048));
-      const pairs::Attempt second = kAttempt(load_streaming(D(), in, i + kLanes<D>, 2048));
-      if (HWY_UNLIKELY(!hn::AllTrue(D(), hn::And(first.sure, second.sure)))) break;
-      prefetch_ahead(out + i, 2048);
-      prefetch_ahead(out + i + kLanes<D>, 2048);
-      hn::StoreU(first.value, D(), out + i);
-      hn::StoreU(second.value, D(), out + i + kLanes<D>);
+/// Elements whose doubts make one word, and those whose doubts are dealt with together.
+constexpr std::int64_t kGroup = 64;
+constexpr std::int64_t kChunk = 64 * kGroup;
+
+/// A result is one long chain of steps, so vectors take turns.
+constexpr int kAtOnce = 2;
+
+/// Replaces each of `values` that has its bit set by what `next` makes of it.
+template <class T>
+void resolve(T* values, std::span<const std::uint64_t> doubts, RunLoop next) {
+  // The plain loops are slow on what does not fill two vectors.
+  constexpr std::int64_t kStep = 2 * kLanes<hn::ScalableTag<T>>;
+  alignas(64) T gathered[kChunk];
+  std::int16_t places[kChunk];
+  std::int64_t count = 0;
+  for (std::int64_t group = 0; group < std::ssize(doubts); ++group) {
+    for (std::uint64_t bits = doubts[group]; bits != 0; bits &= bits - 1, ++count) {
+      places[count] = static_cast<std::int16_t>(group * kGroup + std::countr_zero(bits));
+      gathered[count] = values[places[count]];
     }
-    if (i < whole) kInDoubles({in + i, nullptr, nullptr, out + i, kStep});
   }
-  kInDoubles({in + whole, nullptr, nullptr, out + whole, run.count - whole});
+  std::fill(gathered + count, gathered + round_up(count, kStep), 1);
+  next({gathered, nullptr, nullptr, gathered, round_up(count, kStep)});
+  for (std::int64_t i = 0; i < count; ++i) values[places[i]] = gathered[i];
 }
 
-RunLoop float_pair_loop(int function) {
-#if HWY_TARGET == HWY_AVX3
-  if (function == SB_EXP) return in_float_pairs<SB_EXP, pairs::exp>;
-  if (function == SB_LOG) return in_float_pairs<SB_LOG, pairs::log>;
-  if (function == SB_LOG1P) return in_float_pairs<SB_LOG1P, pairs::log1p>;
-  if (function == SB_SIGMOID) return in_float_pairs<SB_SIGMOID, pairs::sigmoid>;
-#endif
-  return function == SB_RSQRT ? in_float_pairs<SB_RSQRT, pairs::rsqrt> : nullptr;
+/// Returns a bit for each sure result. Any other leaves its argument in its place, so `out` may be
+/// the input.
+template <int kFunction, class T>
+HWY_INLINE std::uint64_t attempt_vectors(const T* in, T* out) {
+  using D = hn::ScalableTag<T>;
+  hn::Vec<D> x[kAtOnce];
+  SB_UNROLLED
+  for (int i = 0; i < kAtOnce; ++i) x[i] = load_streaming(D(), in, i * kLanes<D>, 2048);
+  std::uint64_t sure = 0;
+  SB_UNROLLED
+  for (int i = 0; i < kAtOnce; ++i) {
+    const auto y = pairs::attempt<kFunction>(x[i]);
+    prefetch_ahead(out + i * kLanes<D>, 2048);
+    hn::StoreU(hn::IfThenElse(y.sure, y.value, x[i]), D(), out + i * kLanes<D>);
+    sure |= bits_of(D(), y.sure) << i * kLanes<D>;
+  }
+  return sure;
+}
+
+template <int kFunction, class T>
+void in_pairs(Run run) {
+  using D = hn::ScalableTag<T>;
+  constexpr RunLoop kNext = kVectorised<loops::kPlainLoop<kFunction, T>>;
+  const auto* in = static_cast<const T*>(run.x);
+  auto* out = static_cast<T*>(run.out);
+  std::uint64_t doubts[kChunk / kGroup];
+  for (std::int64_t left = run.count; left > 0; left -= kChunk, in += kChunk, out += kChunk) {
+    const std::int64_t count = std::min(left, kChunk);
+    std::int64_t groups = 0;
+    for (; groups < count / kGroup; ++groups) {
+      std::uint64_t sure = 0;
+      for (std::int64_t seat = 0; seat < kGroup; seat += kAtOnce * kLanes<D>)
+        sure |=
+            attempt_vectors<kFunction>(in + groups * kGroup + seat, out + groups * kGroup + seat)
+            << seat;
+      doubts[groups] = ~sure;
+    }
+    if (const std::int64_t rest = count % kGroup; rest != 0) {
+      std::memmove(out + count - rest, in + count - rest, rest * sizeof(T));
+      doubts[groups++] = (std::uint64_t{1} << rest) - 1;
+    }
+    resolve(out, {doubts, doubts + groups}, kNext);
+  }
+}
+
+/// Where pairs are the faster.
+template <class T>
+constexpr bool suits_pairs(int function) {
+  if (function == SB_RSQRT) return sizeof(T) == 4;
+  if (function == SB_SIN || function == SB_COS || function == SB_ERF) return false;
+  if (sizeof(T) == 8) return true;
+  if (function == SB_LOG || function == SB_LOG1P) return kIsa == Isa::avx512;
+  return function != SB_EXPM1 && kIsa != Isa::neon;
+}
+
+template <class T>
+RunLoop fastest_loop(int function) {
+  return loops::loop_of(function, []<int kFunction>() -> RunLoop {
+    if constexpr (suits_pairs<T>(kFunction)) {
+      return in_pairs<kFunction, T>;
+    } else {
+      return kVectorised<loops::kPlainLoop<kFunction, T>>;
+    }
+  });
 }
 
 }  // namespace
@@ -47,8 +106,8 @@ namespace samebits {
 
 template <>
 RunLoop maths_loop<simd::kIsa>(int function, DType type) {
-  const RunLoop paired = type == DType::float32 ? simd::float_pair_loop(function) : nullptr;
-  return paired != nullptr ? paired : loops::maths<simd::Vectorised>(function, type);
+  return type == DType::float32 ? simd::fastest_loop<float>(function)
+                                : simd::fastest_loop<double>(function);
 }
 
 }  // namespace samebits

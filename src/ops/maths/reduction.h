@@ -16,7 +16,6 @@
 SB_FUNCTION double sb_power_of(double rounded) { return sb_double(sb_double_bits(rounded) << 52); }
 
 SB_FUNCTION double sb_at_least(double x, double least) { return x < least ? least : x; }
-SB_FUNCTION double sb_at_most(double x, double most) { return x > most ? most : x; }
 
 /// A positive normal number as fraction * 2^exponent.
 typedef struct {
