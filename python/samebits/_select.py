@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple, overload
 
 from samebits import _core
-from samebits._arrays import Array, DeviceLike, adopt
+from samebits._arrays import Array, Axes, DeviceLike, adopt
 
 Occurrence = Literal["first", "last"]
 ModeTies = Literal["smallest", "largest"]
@@ -72,7 +72,7 @@ def argmin_first_last(
 
 def max(
     x: Array,
-    axis: int | tuple[int, ...] | None = None,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     device: DeviceLike = None,
@@ -84,7 +84,7 @@ def max(
 
 def min(
     x: Array,
-    axis: int | tuple[int, ...] | None = None,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     device: DeviceLike = None,

@@ -1,12 +1,8 @@
 """Sums. Each result is the exact value rounded once, so no order of the terms changes a bit."""
 
-from typing import TypeAlias
-
 from samebits import _core
-from samebits._arrays import Array, DeviceLike, adopt, adopt_all, writing_to
+from samebits._arrays import Array, Axes, DeviceLike, adopt, adopt_all, writing_to
 from samebits._dtypes import DTypeLike, dtype_name
-
-Axes: TypeAlias = int | tuple[int, ...] | None
 
 
 def sum(

@@ -3,10 +3,9 @@
 from functools import partial
 
 import samebits
-from samebits._arrays import Array
+from samebits._arrays import Array, Axes
 from samebits._dtypes import DTypeLike
 from samebits._select import Mode, ModeTies, ModeWithCounts, Occurrence
-from samebits._sums import Axes
 from samebits.dask._leaders import Leaders
 from samebits.dask._subtotal import Subtotal
 from samebits.dask._tally import Tally, as_records

@@ -10,8 +10,7 @@ import dask.array as da
 import numpy as np
 from dask.core import flatten
 
-from samebits._arrays import Array
-from samebits._sums import Axes
+from samebits._arrays import Array, Axes
 
 
 class Summary(Protocol):

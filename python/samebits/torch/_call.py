@@ -8,7 +8,8 @@ import torch
 
 import samebits
 from samebits import _core
-from samebits._arrays import adopt, is_misaligned, writing_to
+from samebits._arrays import adopt, writing_to
+from samebits._arrays.torch_tensors import is_misaligned
 from samebits._dtypes import dtype_name
 from samebits.torch._schemas import Form, Tensor, has_no_data
 

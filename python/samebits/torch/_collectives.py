@@ -8,7 +8,7 @@ import torch
 import torch.distributed as dist
 
 import samebits
-from samebits._arrays import unusual_kind
+from samebits._arrays.torch_tensors import unusual_kind
 from samebits.torch._schemas import Tensor, is_inexact
 
 # Long enough to outweigh a message's latency, and short enough to stay in the cache.
