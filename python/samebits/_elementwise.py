@@ -4,7 +4,7 @@
 """
 
 from samebits import _core
-from samebits._arrays import Array, DeviceLike, adopt, adopt_operands, writing_to
+from samebits._arrays import Array, DeviceLike, adopt, adopt_operands, compute_into
 from samebits._dtypes import DTypeLike, dtype_name
 
 
@@ -14,11 +14,7 @@ def apply(operation: str, given: tuple[Array, ...], out: Array, device: DeviceLi
         if result is not None:
             return result
     operands, restore = adopt_operands(operation, given)
-    if out is None:
-        return restore(_core.elementwise(operation, operands, None, device))
-    with writing_to(operation, out) as target:
-        _core.elementwise(operation, operands, target, device)
-    return out
+    return compute_into(operation, _core.elementwise, (operation, operands), out, device, restore)
 
 
 def add(x: Array, y: Array, *, out: Array = None, device: DeviceLike = None) -> Array:

@@ -1,33 +1,14 @@
 """The matrix product, softmax and random numbers, for real floating types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from samebits import _core
-from samebits._arrays import (
-    Array,
-    DeviceLike,
-    Restore,
-    adopt,
-    adopt_all,
-    adopt_operands,
-    writing_to,
-)
-from samebits._core import Tensor
+from samebits._arrays import Array, DeviceLike, adopt, adopt_all, adopt_operands, compute_into
 from samebits._dtypes import DTypeLike, dtype_name
 
 Size = int | Sequence[int]
-
-
-def _into(
-    operation: str, out: Array, restore: Restore, compute: Callable[[Tensor | None], Tensor]
-) -> Array:
-    if out is None:
-        return restore(compute(None))
-    with writing_to(operation, out) as target:
-        compute(target)
-    return out
 
 
 def matmul(
@@ -39,21 +20,19 @@ def matmul(
     """
     (a, b), restore = adopt_all("matmul", x, y)
     last, _ = adopt_operands("matmul", () if bias is None else (bias,))
-    return _into("matmul", out, restore, lambda target: _core.matmul(a, b, last, target, device))
+    return compute_into("matmul", _core.matmul, (a, b, last), out, device, restore)
 
 
 def softmax(x: Array, axis: int = -1, *, out: Array = None, device: DeviceLike = None) -> Array:
     """exp(d) / sum(exp(d)), with d = x - max(x) and an exact sum."""
     tensor, restore = adopt("softmax", x)
-    return _into("softmax", out, restore, lambda to: _core.softmax(tensor, axis, to, device))
+    return compute_into("softmax", _core.softmax, (tensor, axis), out, device, restore)
 
 
 def log_softmax(x: Array, axis: int = -1, *, out: Array = None, device: DeviceLike = None) -> Array:
     """d - log(sum(exp(d))), with d = x - max(x) and an exact sum."""
     tensor, restore = adopt("log_softmax", x)
-    return _into(
-        "log_softmax", out, restore, lambda to: _core.log_softmax(tensor, axis, to, device)
-    )
+    return compute_into("log_softmax", _core.log_softmax, (tensor, axis), out, device, restore)
 
 
 def typed_key(key: Array) -> Array:

@@ -1,7 +1,7 @@
 """Sums. Each result is the exact value rounded once, so no order of the terms changes a bit."""
 
 from samebits import _core
-from samebits._arrays import Array, Axes, DeviceLike, adopt, adopt_all, writing_to
+from samebits._arrays import Array, Axes, DeviceLike, adopt, adopt_all, compute_into
 from samebits._dtypes import DTypeLike, dtype_name
 
 
@@ -97,11 +97,8 @@ def cumsum(
     `out` has exactly the result's type and shape, and may overlap `x`.
     """
     tensor, restore = adopt("cumsum", x)
-    if out is None:
-        return restore(_core.cumsum(tensor, axis, dtype_name(dtype), None, device))
-    with writing_to("cumsum", out) as target:
-        _core.cumsum(tensor, axis, dtype_name(dtype), target, device)
-    return out
+    arguments = tensor, axis, dtype_name(dtype)
+    return compute_into("cumsum", _core.cumsum, arguments, out, device, restore)
 
 
 def index_add(

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from numpy.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
 from samebits import _core
-from samebits._arrays import Array, DeviceLike, adopt, writing_to
+from samebits._arrays import Array, DeviceLike, adopt, compute_into
 from samebits._scipy_backend import ScipyBackend
 
 __all__ = [
@@ -44,11 +44,7 @@ def _transform(
     name: str, x: Array, arguments: tuple[object, ...], out: Array, device: DeviceLike
 ) -> Array:
     tensor, restore = adopt(name, x)
-    if out is None:
-        return restore(getattr(_core, name)(tensor, *arguments, None, device))
-    with writing_to(name, out) as target:
-        getattr(_core, name)(tensor, *arguments, target, device)
-    return out
+    return compute_into(name, getattr(_core, name), (tensor, *arguments), out, device, restore)
 
 
 def _two_or_all(stem: str, axes: Sizes) -> str:

@@ -1,6 +1,6 @@
 """Reads any kind of array in place, and turns results back into that kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -29,10 +29,10 @@ __all__ = [
     "Array",
     "Axes",
     "DeviceLike",
-    "Restore",
     "adopt",
     "adopt_all",
     "adopt_operands",
+    "compute_into",
     "observe",
     "typed_like",
     "writing_to",
@@ -113,6 +113,22 @@ def typed_like(operation: str, values: Array, dtype_name: str) -> Array:
         ):
             return typed
     raise ValueError(f"{operation}: the values are not a regular array of {dtype_name}")
+
+
+def compute_into(
+    operation: str,
+    function: Callable[..., Tensor],
+    arguments: tuple[object, ...],
+    out: Array,
+    device: DeviceLike,
+    restore: Restore,
+) -> Array:
+    """Calls a binding whose last two parameters are `out` and `device`."""
+    if out is None:
+        return restore(function(*arguments, None, device))
+    with writing_to(operation, out) as target:
+        function(*arguments, target, device)
+    return out
 
 
 @contextmanager
