@@ -24,14 +24,8 @@ from samebits._files import load
 from samebits._judge import Finding, Report, judge
 from samebits._machine import devices, get_num_threads, set_num_threads
 from samebits._maths import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
-from samebits._recipes import (
-    log_softmax,
-    matmul,
-    random_bits,
-    random_normal,
-    random_uniform,
-    softmax,
-)
+from samebits._random import random_bits, random_normal, random_uniform
+from samebits._recipes import log_softmax, matmul, softmax
 from samebits._select import (
     FirstLast,
     Mode,

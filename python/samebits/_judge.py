@@ -7,7 +7,7 @@ from samebits import _core
 from samebits._arrays import NUMBERS, Array, observe, typed_like
 from samebits._dtypes import dtype_name
 from samebits._printed import printing_of
-from samebits._recipes import typed_key
+from samebits._random import typed_key
 
 REPORT_FORMAT_VERSION = 1
 
