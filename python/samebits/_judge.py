@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from samebits import _core
 from samebits._arrays import NUMBERS, Array, observe, typed_like
 from samebits._dtypes import dtype_name
+from samebits._operations import OPERATIONS
 from samebits._printed import printing_of
 from samebits._random import typed_key
 
 REPORT_FORMAT_VERSION = 1
 
-_RETURN_INDICES_FIRST = ("argmax", "argmin", "argmax_first_last", "argmin_first_last", "argsort")
+_RETURN_INDICES_FIRST = [name for name, of in OPERATIONS.items() if of.outputs[0] != "values"]
 
 
 class Finding(NamedTuple):

@@ -16,7 +16,7 @@ import torch
 import samebits as sb
 from checking import verdicts, write_argmax
 from samebits._cases import function_named, outputs_of
-from samebits.cli.operations import OPERATIONS
+from samebits._operations import OPERATIONS
 from storage import big_endian, packed_field, read_only, unaligned
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(prototype stage|in beta state)")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from checking import STARTS_PAST_THE_END, run_script, verdicts, write_argmax, write_backend
+from samebits._operations import OPERATIONS
 from samebits.check.probes import FAMILIES, large
-from samebits.cli.operations import OPERATIONS
 
 ARGMIN = """
 def argmin(x, axis=None):

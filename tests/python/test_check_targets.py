@@ -8,11 +8,11 @@ import pytest
 
 import samebits as sb
 from checking import run_script, verdicts, write_backend
+from samebits._operations import OPERATIONS
 from samebits.check.probes import probes_of, types_of
 from samebits.check.targets import find_target
 from samebits.check.trial import try_probe
 from samebits.check.worker import Worker
-from samebits.cli.operations import OPERATIONS
 from study.faults import FAULTS
 
 # The variant, and the operation and type to plant it in. index_overflow is tested with --large.

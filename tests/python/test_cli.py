@@ -18,8 +18,8 @@ import samebits as sb
 from elementwise_inputs import OPERATIONS as ELEMENTWISE
 from elementwise_inputs import operands_for
 from samebits._cases import function_named, golden_cases
+from samebits._operations import OPERATIONS
 from samebits.cli import main
-from samebits.cli.operations import OPERATIONS
 
 COMMAND = [sys.executable, "-m", "samebits"]
 TIED = np.array([[1, 5, 5, 1, 0], [2, 2, 7, 7, 3]], np.float32)

@@ -14,13 +14,13 @@ import numpy as np
 import samebits
 from samebits._atomic import replace_together
 from samebits._files.numpy_files import npy_bytes
+from samebits._operations import OPERATIONS
 from samebits.check.probe import OUTS, VIEWS, Operand, Probe
 from samebits.check.probes import FAMILIES, TYPES
 from samebits.check.probes.large import LARGE_TYPES
 from samebits.check.script import reproducing_script
 from samebits.check.targets.target import Target
 from samebits.check.trial import Trial
-from samebits.cli.operations import OPERATIONS
 
 FORMAT_VERSION = 1
 RULES = ("any", "torch", "numpy", "onnx", "samebits")

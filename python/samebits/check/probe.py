@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samebits._cases import function_named, outputs_of
-from samebits.cli.operations import OPERATIONS
+from samebits._operations import OPERATIONS
 
 Array: TypeAlias = NDArray[Any]
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from samebits import DeviceError, __version__
 from samebits.cli import check, demo, devices, diff, judge, run, selftest
-from samebits.cli.operations import attach_axis_values
+from samebits.cli.flags import attach_axis_values
 
 _SUBCOMMANDS = {
     "demo": demo,

@@ -1,4 +1,4 @@
-"""`samebits check`. It imports `samebits.check` late, since that needs this package's table."""
+"""`samebits check`. It imports `samebits.check` late, since that needs this package's printing."""
 
 import argparse
 import importlib.util
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from samebits.cli.operations import OPERATIONS
+from samebits._operations import OPERATIONS
 from samebits.cli.printing import print_json
 from samebits.cli.progress import erase_progress
 

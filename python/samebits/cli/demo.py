@@ -10,9 +10,9 @@ import samebits
 from samebits import Device, DeviceError, _core
 from samebits._arrays import Array, observe
 from samebits._cases import function_named, outputs_of
+from samebits._operations import OPERATIONS
 from samebits.cli.devices import distinct_devices
 from samebits.cli.founding_cases import FOUNDING_CASES, Question
-from samebits.cli.operations import OPERATIONS
 from samebits.cli.printing import elements_if_few, print_columns, print_json, type_and_shape
 
 SUMMARY = "answer the founding cases, computed live on every device here"

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from samebits._dtypes import dtype_name
 from samebits._files import Source, element_type, split_key
-from samebits.cli.operations import OPERATIONS, check_required, given_keywords
+from samebits._operations import OPERATIONS
+from samebits.cli.flags import check_required, given_keywords
 
 _INTEGER_INPUTS = ("index", "key")
 

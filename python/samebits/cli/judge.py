@@ -3,8 +3,8 @@
 import argparse
 
 import samebits
+from samebits.cli.flags import add_operation_arguments
 from samebits.cli.inputs import add_file_arguments, explained_by, read_call
-from samebits.cli.operations import add_operation_arguments
 from samebits.cli.outputs import read_outputs
 from samebits.cli.reporting import add_page_argument, deliver
 

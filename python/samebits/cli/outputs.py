@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from samebits._cases import function_named, outputs_of
 from samebits._files import Source
+from samebits._operations import OPERATIONS
 from samebits.cli.inputs import Call
-from samebits.cli.operations import OPERATIONS
 
 
 def read_outputs(operation: str, call: Call, got: list[str]) -> tuple[NDArray[Any] | None, ...]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from samebits.cli.operations import OPERATIONS
+from samebits._operations import OPERATIONS
 from study import operations as ops
 from study.formats import BFLOAT16, is_half, working_type
 from study.kernels import elementwise, picks, sums, transforms

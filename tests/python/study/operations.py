@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samebits.cli.operations import OPERATIONS
+from samebits._operations import OPERATIONS
 from study.formats import is_integer, is_real_float, named, part_type, working_type
 
 # test_judge_recipes.py has the honest and faulty results of these.

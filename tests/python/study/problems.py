@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samebits.cli.operations import OPERATIONS
+from samebits._operations import OPERATIONS
 from study import operations as ops
 from study.distributions import DISTRIBUTIONS, LAYOUTS, choose, laid_out, values
 from study.formats import COMPLEX, FLOATS, INTEGERS, is_integer, is_real_float, named

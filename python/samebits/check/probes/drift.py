@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 import samebits
+from samebits._operations import OPERATIONS
 from samebits.check.probe import Probe, plain_probe
 from samebits.check.probes.values import Shape, Values
-from samebits.cli.operations import OPERATIONS
 
 
 def drift_probes(op: str, dtype: str, seed: int) -> Iterator[Probe]:

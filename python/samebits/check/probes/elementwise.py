@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from samebits._operations import OPERATIONS
 from samebits.check.probe import OUTS, VIEWS, Array, Operand, Probe, plain_probe
 from samebits.check.probes.values import Shape, Values
-from samebits.cli.operations import OPERATIONS
 
 _COUNT = 1031
 _POSITIVE = ("sqrt", "rsqrt", "log", "log1p")

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from samebits._operations import OPERATIONS
 from samebits.check.probe import Probe, plain_probe
 from samebits.check.probes.values import Values
-from samebits.cli.operations import OPERATIONS
 
 ELEMENTS = 2**31
 _ROW = 2**12
