@@ -7,6 +7,12 @@
 
 namespace samebits {
 
+class Error;
+
+namespace detail {
+inline void name_operation(Error& error, std::string_view operation);
+}
+
 /// Base of every error of ours. `what()` reads "operation: what was expected and what came".
 class Error : public std::exception {
  public:
@@ -14,15 +20,16 @@ class Error : public std::exception {
 
   [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
 
-  /// Entry points call this as the error passes, so the outermost one names it.
-  void name_operation(std::string_view operation) {
-    message_ = std::string(operation) + ": " + detail_;
-  }
-
  private:
+  friend void detail::name_operation(Error& error, std::string_view operation);
+
   std::string detail_;
   std::string message_;
 };
+
+inline void detail::name_operation(Error& error, std::string_view operation) {
+  error.message_ = std::string(operation) + ": " + error.detail_;
+}
 
 /// An element type that the operation does not take.
 class TypeError : public Error {

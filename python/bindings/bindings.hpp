@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/entry_point.hpp"
 #include "samebits/samebits.hpp"
 
 namespace samebits::python {
@@ -72,14 +73,11 @@ class WithoutGil {
 /// Reads the options, naming the operation in any error, then works with the GIL released.
 template <class ReadOptions, class Work>
 auto call(std::string_view operation, const ReadOptions& read_options, const Work& work) {
-  try {
+  return naming_errors(operation, [&] {
     const auto options = read_options();
     const WithoutGil released;
     return work(options);
-  } catch (Error& error) {
-    error.name_operation(operation);
-    throw;
-  }
+  });
 }
 
 }  // namespace samebits::python

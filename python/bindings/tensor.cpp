@@ -48,7 +48,7 @@ std::pair<int, int> dlpack_device(const Tensor& tensor) {
 
 /// `source` is a NumPy array or a DLPack capsule. NumPy can only show bfloat16 as uint16.
 Tensor borrow(std::string_view operation, nb::handle source, bool as_bfloat16) {
-  try {
+  return naming_errors(operation, [&]() -> Tensor {
     const auto array = std::make_shared<nb::ndarray<nb::ro>>();
     if (!nb::try_cast(source, *array, false))
       throw TypeError(concat("cannot read the memory of ", nb::inst_name(source).c_str()));
@@ -60,10 +60,7 @@ Tensor borrow(std::string_view operation, nb::handle source, bool as_bfloat16) {
     return {View(location, as_bfloat16 && stored == DType::uint16 ? DType::bfloat16 : stored, shape,
                  strides),
             array};
-  } catch (Error& error) {
-    error.name_operation(operation);
-    throw;
-  }
+  });
 }
 
 Tensor borrow_cuda(std::uintptr_t address, std::string_view dtype,
