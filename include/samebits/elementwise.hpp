@@ -13,19 +13,23 @@
 // API standard; a mix that NumPy and PyTorch treat differently is a TypeError.
 namespace samebits {
 
-/// An integer of any size: `magnitude` times 2^shift. Of a longer one, the leading 64 bits are
-/// kept, with the last of them set if anything was cut off.
+namespace detail {
+
+/// An integer of any size, as Python has them: `magnitude` times 2^shift. Of a longer one, the
+/// leading 64 bits are kept, with the last of them set if anything was cut off.
 struct Integer {
   bool negative = false;
   std::uint64_t magnitude = 0;
   std::int64_t shift = 0;
 };
 
-/// An array, or a number, which takes the type of the arrays beside it.
+using OperandValue = std::variant<bool, Integer, double, std::complex<double>, View>;
+
+}  // namespace detail
+
+/// An array, which it borrows, or a number, which takes the type of the arrays beside it.
 class Operand {  // NOLINT(bugprone-exception-escape): no alternative throws when it is moved.
  public:
-  using Value = std::variant<bool, Integer, double, std::complex<double>, View>;
-
   Operand(const View& array) : value_(array) {}
   template <Element T>
   Operand(const std::vector<T>& elements) : value_(View(elements)) {}
@@ -34,19 +38,19 @@ class Operand {  // NOLINT(bugprone-exception-escape): no alternative throws whe
   Operand(T truth) : value_(truth) {}
   template <std::signed_integral T>
   Operand(T number)
-      : value_(Integer{number < 0, number < 0 ? 0 - static_cast<std::uint64_t>(number)
-                                              : static_cast<std::uint64_t>(number)}) {}
+      : value_(detail::Integer{number < 0, number < 0 ? 0 - static_cast<std::uint64_t>(number)
+                                                      : static_cast<std::uint64_t>(number)}) {}
   template <std::unsigned_integral T>
-  Operand(T number) requires(!std::same_as<T, bool>) : value_(Integer{false, number}) {}
-  Operand(const Integer& number) : value_(number) {}
+  Operand(T number) requires(!std::same_as<T, bool>) : value_(detail::Integer{false, number}) {}
+  Operand(const detail::Integer& number) : value_(number) {}
   Operand(double number) : value_(number) {}
   template <Element T>
   Operand(std::complex<T> number) : value_(std::complex<double>(number)) {}
 
-  [[nodiscard]] const Value& value() const { return value_; }
+  [[nodiscard]] const detail::OperandValue& value() const { return value_; }
 
  private:
-  Value value_;
+  detail::OperandValue value_;
 };
 
 struct ElementwiseOptions {

@@ -8,7 +8,7 @@
 namespace samebits::python {
 namespace {
 
-Integer read_long(nb::handle number) {
+detail::Integer read_long(nb::handle number) {
   const nb::object magnitude = number.attr("__abs__")();
   const auto shift =
       std::max<std::int64_t>(nb::cast<std::int64_t>(magnitude.attr("bit_length")()) - 64, 0);

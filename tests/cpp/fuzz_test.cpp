@@ -32,7 +32,7 @@ struct Arguments {
   Tensor key = draw.one_in(4) ? draw.array() : draw.array(DType::uint64, {2});
   std::optional<MutableView> out = draw.maybe<MutableView>(draw.flag() ? x : z, 5);
   Operand number =
-      draw.flag() ? Operand(draw.real()) : Operand(Integer{draw.flag(), 3, draw.count()});
+      draw.flag() ? Operand(draw.real()) : Operand(detail::Integer{draw.flag(), 3, draw.count()});
   Operand operand = draw.one_in(3) ? number : Operand(y);
   std::int64_t axis = draw.axis();
   std::optional<std::int64_t> any_axis = draw.maybe(axis);

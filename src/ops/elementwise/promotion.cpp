@@ -8,7 +8,7 @@
 namespace samebits {
 namespace {
 
-/// By the alternatives of Operand::Value.
+/// By the alternatives of detail::OperandValue.
 constexpr std::array kNumberTypes = {DType::boolean, DType::int64, DType::float64,
                                      DType::complex128};
 constexpr std::array kNumberLabels = {"a bool scalar", "an int scalar", "a float scalar",
@@ -40,7 +40,7 @@ std::optional<DType> with_number(DType arrays, DType number) {
   return arrays == DType::boolean ? number : arrays;
 }
 
-std::optional<std::uint64_t> typed_integer(const Integer& number, SbType type) {
+std::optional<std::uint64_t> typed_integer(const detail::Integer& number, SbType type) {
   if (type.kind != SB_FLOATING) {
     if (number.shift != 0 || number.magnitude > sb_integer_limit(type, number.negative ? 1 : 0))
       return std::nullopt;
@@ -76,7 +76,7 @@ DType promoted_type(Operands operands) {
 }
 
 SbValue typed_number(const Operand& number, DType type) {
-  if (const auto* integer = std::get_if<Integer>(&number.value())) {
+  if (const auto* integer = std::get_if<detail::Integer>(&number.value())) {
     if (integer->shift < 0) throw ValueError("an Integer's shift must not be negative");
     if (const auto bits = typed_integer(*integer, real_type(type))) return {*bits, 0};
     throw ValueError(concat(
