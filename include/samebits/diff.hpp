@@ -48,9 +48,9 @@ struct Difference {
   std::vector<std::string> notes = {};
   /// The worst few places, worst first.
   std::vector<Mismatch> findings = {};
-  FailureMap map = {};
+  detail::FailureMap map = {};
   /// Of the differences in steps.
-  Histogram histogram = {};
+  detail::Histogram histogram = {};
 
   [[nodiscard]] bool ok() const { return differing == 0; }
   [[nodiscard]] std::string text() const;

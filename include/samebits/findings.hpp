@@ -13,6 +13,9 @@ struct Printing {
   bool scientific = false;
 };
 
+// What the HTML pages draw.
+namespace detail {
+
 /// Where the failures lie. The results are seen as a matrix whose columns are the last axis, and a
 /// cell covers `row_step` by `column_step` of them.
 struct FailureMap {
@@ -31,4 +34,5 @@ struct Histogram {
   std::vector<std::int64_t> counts = {};
 };
 
+}  // namespace detail
 }  // namespace samebits

@@ -122,9 +122,9 @@ struct Report {
   std::vector<std::string> notes = {};
   /// Of the results, without the reduced axes.
   Shape shape = {};
-  FailureMap map = {};
+  detail::FailureMap map = {};
   /// Of each error over its realistic bound. Empty for results that do not round.
-  Histogram histogram = {};
+  detail::Histogram histogram = {};
 
   [[nodiscard]] bool ok() const { return verdict < Verdict::suspect; }
   [[nodiscard]] std::int64_t count(Verdict of) const { return counts[static_cast<int>(of)]; }

@@ -12,6 +12,9 @@
 
 namespace samebits::judging {
 
+using detail::FailureMap;
+using detail::Histogram;
+
 inline FailureMap empty_map(const Shape& shape) {
   const std::int64_t size = element_count(shape);
   if (size == 0) return {};
