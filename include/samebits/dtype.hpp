@@ -37,14 +37,13 @@ enum class DType : std::uint8_t {
   complex128,
 };
 
+namespace detail {
+
 /// The C++ type of each DType, in the same order.
 using ElementTypes = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
                                 std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, Float16,
                                 BFloat16, float, double, std::complex<float>, std::complex<double>>;
 
-inline constexpr int kDTypeCount = std::tuple_size_v<ElementTypes>;
-
-namespace detail {
 template <class T, class... Types>
 constexpr int position_of(const std::tuple<Types...>* /*list*/) {
   int position = 0;
@@ -56,6 +55,10 @@ template <class T>
 inline constexpr int kPosition = position_of<T>(static_cast<const ElementTypes*>(nullptr));
 }  // namespace detail
 
+inline constexpr int kDTypeCount = std::tuple_size_v<detail::ElementTypes>;
+
+/// bool, std::int8_t to std::uint64_t, Float16, BFloat16, float, double, and std::complex of the
+/// last two.
 template <class T>
 concept Element = (detail::kPosition<T> < kDTypeCount);
 

@@ -15,6 +15,8 @@ namespace samebits {
 inline void PrintTo(const View& x, std::ostream* out) { *out << x.dtype() << x.shape(); }
 inline void PrintTo(const Tensor& x, std::ostream* out) { *out << x.dtype() << x.shape(); }
 
+namespace detail {
+
 class ValidResultMatcher {
  public:
   using is_gtest_matcher = void;
@@ -58,10 +60,12 @@ class ValidResultMatcher {
   JudgeOptions options_;
 };
 
+}  // namespace detail
+
 /// Matches an array, a pair of arrays, a result with `values` and `indices`, or a list as `judge`
 /// takes it. The inputs' memory must outlive the matcher.
-inline ValidResultMatcher IsValid(std::string operation, std::vector<Operand> inputs,
-                                  JudgeOptions options = {}) {
+inline detail::ValidResultMatcher IsValid(std::string operation, std::vector<Operand> inputs,
+                                          JudgeOptions options = {}) {
   return {std::move(operation), std::move(inputs), std::move(options)};
 }
 

@@ -61,10 +61,9 @@ class View {
   /// As `data`, untyped.
   [[nodiscard]] const std::byte* bytes() const;
 
- protected:
+ private:
   void require_dtype(DType expected) const;
 
- private:
   Location location_;
   DType dtype_;
   Shape shape_;

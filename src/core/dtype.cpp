@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, kDTypeCount> kNames = {
 
 constexpr auto kSizes =
     std::apply([](auto... elements) { return std::array{static_cast<int>(sizeof(elements))...}; },
-               ElementTypes{});
+               detail::ElementTypes{});
 
 }  // namespace
 

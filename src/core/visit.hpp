@@ -16,7 +16,7 @@ decltype(auto) visit_dtype(DType type, Body&& body) {
       return visit_dtype<Body, kPosition + 1>(type, std::forward<Body>(body));
     }
   }
-  return body.template operator()<std::tuple_element_t<kPosition, ElementTypes>>();
+  return body.template operator()<std::tuple_element_t<kPosition, detail::ElementTypes>>();
 }
 
 /// As `visit_dtype`, with the signed integer of 1, 2, 4 or 8 bytes.
