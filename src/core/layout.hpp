@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -103,15 +102,5 @@ View transposed(const View& x);
 
 /// The index, per axis, of element number `flat` in C order.
 Shape unravel(std::int64_t flat, const Shape& shape);
-
-/// Copies an `outer` by `inner` block of elements of `size` bytes to consecutive places.
-void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent inner);
-
-/// Copies steps [begin, end) of the loops to consecutive places.
-void gather(std::byte* to, const std::byte* from, int size, const Extents& extents,
-            std::int64_t begin, std::int64_t end);
-
-/// The reverse of gathering one loop: from consecutive places to `along.size` strided ones.
-void scatter(std::byte* to, Extent along, const std::byte* from, int size);
 
 }  // namespace samebits

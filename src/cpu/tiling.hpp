@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/gather.hpp"
 #include "core/host_memory.hpp"
 #include "core/layout.hpp"
 #include "core/thread_pool.hpp"

@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/entry_point.hpp"
+#include "core/gather.hpp"
 #include "core/host_memory.hpp"
 #include "core/layout.hpp"
 #include "core/thread_pool.hpp"

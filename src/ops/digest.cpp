@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "core/entry_point.hpp"
+#include "core/gather.hpp"
 #include "core/layout.hpp"
 #include "core/sha256.hpp"
 #include "core/text.hpp"

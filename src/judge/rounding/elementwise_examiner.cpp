@@ -2,6 +2,7 @@
 
 #include <complex>
 
+#include "core/gather.hpp"
 #include "judge/rounding/rounding_examiner.hpp"
 #include "ops/elementwise/elementwise.hpp"
 

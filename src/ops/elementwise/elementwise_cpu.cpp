@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/arithmetic.hpp"
+#include "core/gather.hpp"
 #include "core/thread_pool.hpp"
 #include "ops/elementwise/backends.hpp"
 #include "ops/elementwise/kernels.hpp"

@@ -1,6 +1,7 @@
 // Cuts a product into regions for the threads, and each region into blocks that fit the caches.
 
 #include "core/arithmetic.hpp"
+#include "core/gather.hpp"
 #include "cpu/tiling.hpp"
 #include "ops/matmul/backends.hpp"
 #include "ops/matmul/kernels.hpp"

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "core/gather.hpp"
 #include "cpu/tiling.hpp"
 #include "ops/select/extreme_kernels.hpp"
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/gather.hpp"
 #include "cpu/tiling.hpp"
 #include "ops/sort/sort_kernels.hpp"
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/gather.hpp"
 #include "cpu/tiling.hpp"
 #include "numeric/element.hpp"
 #include "ops/sort/running_loops.hpp"

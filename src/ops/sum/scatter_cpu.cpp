@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/gather.hpp"
 #include "ops/sum/backends.hpp"
 #include "ops/sum/groups.hpp"
 #include "ops/sum/summer.hpp"

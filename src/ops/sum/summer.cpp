@@ -1,5 +1,7 @@
 #include "ops/sum/summer.hpp"
 
+#include "core/gather.hpp"
+
 namespace samebits {
 namespace {
 

@@ -1,0 +1,22 @@
+#pragma once
+
+// Copies between strided and consecutive places on the host.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/layout.hpp"
+
+namespace samebits {
+
+/// Copies an `outer` by `inner` block of elements of `size` bytes to consecutive places.
+void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent inner);
+
+/// Copies steps [begin, end) of the loops to consecutive places.
+void gather(std::byte* to, const std::byte* from, int size, const Extents& extents,
+            std::int64_t begin, std::int64_t end);
+
+/// The reverse of gathering one loop: from consecutive places to `along.size` strided ones.
+void scatter(std::byte* to, Extent along, const std::byte* from, int size);
+
+}  // namespace samebits
