@@ -178,7 +178,7 @@ Tensor make_input(const Input& input, std::string_view operation, std::uint64_t 
   Tensor x = lay_out(input);
   const Maker maker(input, operation);
   const Extents extents = extents_of(x);
-  const int parts = is_complex(input.dtype) ? 2 : 1;
+  const int parts = parts_of(input.dtype);
   const int part_size = size_of(input.dtype) / parts;
   const bool repeats = input.layout == Layout::broadcast && x.rank() > 0 && x.size() > 0;
   const std::int64_t count = repeats ? x.size() / x.shape()[0] : x.size();

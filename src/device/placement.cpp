@@ -9,6 +9,7 @@
 #include "core/layout.hpp"
 #include "core/thread_pool.hpp"
 #include "device/rows.hpp"
+#include "numeric/element.hpp"
 
 namespace samebits {
 namespace {
@@ -41,7 +42,7 @@ Tensor transfer(const View& x, Device target) {
 void copy_elements(const View& strided, const View& packed, bool unpack) {
   const int size = size_of(strided.dtype());
   if (!strided.device().is_host()) {
-    const int words = is_complex(strided.dtype()) ? 2 : 1;
+    const int words = parts_of(strided.dtype());
     return Accelerator::of(strided.device())
         .launch({"device/copy_elements.cl"}, ceil_div(strided.size(), kGroupSize),
                 SbCopyParams{device_rows(rows_of(strided, 0), strided), packed.location().offset,

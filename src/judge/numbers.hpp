@@ -54,7 +54,6 @@ struct Grid {
 };
 
 inline bool is_floating(DType type) { return is_real_floating(type) || is_complex(type); }
-inline int parts_of(DType type) { return is_complex(type) ? 2 : 1; }
 
 /// The value of an element of a real type.
 Wide value_of(std::uint64_t bits, DType type);

@@ -25,6 +25,8 @@ constexpr SbFormat format_of(DType type) {
   }
 }
 
+constexpr int parts_of(DType type) { return is_complex(type) ? 2 : 1; }
+
 constexpr DType part_dtype(DType type) {
   return type == DType::complex64    ? DType::float32
          : type == DType::complex128 ? DType::float64

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "core/layout.hpp"
+#include "numeric/element.hpp"
 #include "ops/fft/backends.hpp"
 
 namespace samebits::fft {
@@ -12,7 +13,7 @@ bool Lines::can_describe(const View& x, int axis) {
 
 Lines Lines::along(const View& x, int axis) {
   const Extents loops = rows_of(x, AxisSet{1} << axis).kept;
-  const std::int64_t parts = is_complex(x.dtype()) ? 2 : 1;
+  const std::int64_t parts = parts_of(x.dtype());
   const std::int64_t origin = x.location().offset * parts;
   const std::int64_t length = x.shape()[axis];
   return {{.first = 0,
