@@ -17,4 +17,10 @@ constexpr int ceil_log2(std::int64_t a) {
   return a <= 1 ? 0 : 64 - __builtin_clzll(static_cast<std::uint64_t>(a - 1));
 }
 
+/// A place in stretch number `i` of `gap` elements, scattered so that periodic data does not fool a
+/// sample.
+constexpr std::int64_t sampled_place(std::int64_t i, std::int64_t gap) {
+  return i * gap + i * 2654435761 % gap;
+}
+
 }  // namespace samebits

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "core/arithmetic.hpp"
+
 namespace samebits::judging {
 namespace {
 
@@ -52,8 +54,7 @@ std::vector<std::int64_t> Casebook::spread(std::int64_t count) const {
   const std::int64_t results = examiner_.results();
   if (results < 2 * count) count = results;
   std::vector<std::int64_t> sample(count);
-  for (std::int64_t i = 0; i < count; ++i)
-    sample[i] = i * (results / count) + i * 2654435761 % (results / count);
+  for (std::int64_t i = 0; i < count; ++i) sample[i] = sampled_place(i, results / count);
   return sample;
 }
 

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "core/arithmetic.hpp"
+
 namespace samebits::judging {
 namespace {
 
@@ -146,8 +148,7 @@ Wide drift_of_repeats(const Series& terms, const Totals& totals, const Grid& acc
   const std::int64_t count = std::min(kSample, terms.length());
   std::vector<double> sample(count);
   const std::int64_t gap = terms.length() / std::max<std::int64_t>(count, 1);
-  for (std::int64_t i = 0; i < count; ++i)
-    terms.fill(i * gap + i * 2654435761 % gap, {&sample[i], 1});
+  for (std::int64_t i = 0; i < count; ++i) terms.fill(sampled_place(i, gap), {&sample[i], 1});
   std::erase_if(sample, [](double term) { return !std::isfinite(term) || term == 0; });
   std::sort(sample.begin(), sample.end());
   Wide pairs = 0;

@@ -80,12 +80,12 @@ class ChunkedRow {
     return ranges[0];
   }
 
-  /// `entry_at(index)` for `count` indices, scattered so that periodic data does not fool it.
+  /// `entry_at(index)` for `count` indices from all over the row.
   template <class EntryAt>
   [[nodiscard]] auto sorted_sample(std::int64_t count, const EntryAt& entry_at) const {
     const std::int64_t gap = length() / count;
     std::vector<decltype(entry_at(0))> sample(count);
-    for (std::int64_t i = 0; i < count; ++i) sample[i] = entry_at(i * gap + i * 2654435761 % gap);
+    for (std::int64_t i = 0; i < count; ++i) sample[i] = entry_at(sampled_place(i, gap));
     std::sort(sample.begin(), sample.end());
     return sample;
   }
