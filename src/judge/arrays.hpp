@@ -34,6 +34,28 @@ inline Tensor head_of(const Tensor& x, int axis, std::int64_t count) {
   return seen_as(x, x.dtype(), shape, x.strides());
 }
 
+/// The axis along which the results of one row lie, in an array in C order.
+struct ResultAxis {
+  std::int64_t size = 1;
+  std::int64_t stride = 1;
+
+  static ResultAxis of(const Shape& shape, std::int64_t given) {
+    if (shape.empty()) return {};
+    const int axis = resolve_axis(given, shape.size());
+    return {shape[axis], contiguous_strides(shape)[axis]};
+  }
+
+  [[nodiscard]] std::int64_t row_of(std::int64_t result) const {
+    return result / (size * stride) * stride + result % stride;
+  }
+  [[nodiscard]] std::int64_t position_of(std::int64_t result) const {
+    return result / stride % size;
+  }
+  [[nodiscard]] std::int64_t first_of(std::int64_t row) const {
+    return row / stride * stride * size + row % stride;
+  }
+};
+
 /// A packed copy of a floating array, with `change(value)` in place of each part of each element.
 template <class Change>
 Tensor mapped(const Tensor& x, const Change& change) {

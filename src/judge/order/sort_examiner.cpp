@@ -21,14 +21,11 @@ class SortExaminer : public PickingExaminer {
     const bool reduces = trial.operation.reduces();
     expect({.values = found.values, .indices = found.indices},
            reduces ? std::optional(reduced_shape(trial.x().shape(), axes(), true)) : std::nullopt);
-    if (!reduces && trial.x().rank() > 0) {
-      const int axis = resolve_axis(trial.one_axis(), trial.x().rank());
-      along_ = {shape()[axis], found.values.strides()[axis]};
-    }
+    if (!reduces) along_ = ResultAxis::of(shape(), trial.one_axis());
   }
 
   [[nodiscard]] std::int64_t row_of(std::int64_t result) const override {
-    return result / (along_.size * along_.stride) * along_.stride + result % along_.stride;
+    return along_.row_of(result);
   }
 
   // An entry's legality depends on the others of its row, so a row is judged whole.
@@ -73,8 +70,7 @@ class SortExaminer : public PickingExaminer {
   }
 
   void judge_row(std::int64_t row) {
-    const std::int64_t first =
-        row / along_.stride * along_.stride * along_.size + row % along_.stride;
+    const std::int64_t first = along_.first_of(row);
     const bool running = trial().form() == Form::running;
     const bool any_order = !trial().options.sorted.value_or(true);
     std::unordered_set<std::int64_t> free_indices;
@@ -106,7 +102,7 @@ class SortExaminer : public PickingExaminer {
         return !answer.index || free_indices.contains(*answer.index) ? Flaw::moved
                                                                      : Flaw::broken_tie;
       }
-      if (key != key_of(*due.value) || (running && answer.index > (result - first) / along_.stride))
+      if (key != key_of(*due.value) || (running && answer.index > along_.position_of(result)))
         return Flaw::loser;
       return answer.index && answer.index != due.index ? Flaw::broken_tie : Flaw::other_bits;
     };
@@ -150,8 +146,7 @@ class SortExaminer : public PickingExaminer {
   }
 
   bool ties_bind_ = false;
-  /// The results of one row.
-  Extent along_ = {1, 1};
+  ResultAxis along_;
   std::vector<Flaw> flaws_;
   std::vector<bool> judged_;
   std::vector<bool> taken_;

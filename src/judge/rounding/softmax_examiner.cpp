@@ -15,8 +15,7 @@ class SoftmaxExaminer : public RoundingExaminer {
         {.values = (logarithmic_ ? log_softmax : softmax)(trial.x(), {.axis = trial.one_axis()})});
     rows_ = rows_of(trial.x(), resolve_axes(trial.axis(), trial.x().rank()));
     shared_.resize(rows_.length > 0 ? rows_.count : 0);
-    if (!shape().empty())
-      gap_ = contiguous_strides(shape())[resolve_axis(trial.one_axis(), shape().size())];
+    along_ = ResultAxis::of(shape(), trial.one_axis());
     working_ = Grid::of(working_dtype(type()));
     accumulator_ = trial.options.accumulate ? Grid::of(*trial.options.accumulate) : working_;
   }
@@ -24,14 +23,14 @@ class SoftmaxExaminer : public RoundingExaminer {
   [[nodiscard]] std::int64_t length() const override { return rows_.length; }
 
   Expectation expectation(std::int64_t result, int /*part*/) override {
-    const std::int64_t number = result / (rows_.length * gap_) * gap_ + result % gap_;
+    const std::int64_t number = along_.row_of(result);
     if (!shared_[number]) shared_[number] = bound_row(number);
     const Row& row = *shared_[number];
     if (!std::isfinite(row.largest))
       return {.exact = std::nan(""), .undefined = !std::isnan(row.largest)};
     const double x =
         value_at(trial().x(), offset_at(rows_.kept, number) +
-                                  offset_at(rows_.reduced, result / gap_ % rows_.length));
+                                  offset_at(rows_.reduced, along_.position_of(result)));
     if (std::isinf(x)) return {.exact = logarithmic_ ? x : 0};
 
     const Wide logarithm = Wide{x} - row.largest - row.log_sum;
@@ -121,8 +120,7 @@ class SoftmaxExaminer : public RoundingExaminer {
 
   bool logarithmic_;
   Rows rows_;
-  /// Between the results of one row.
-  std::int64_t gap_ = 1;
+  ResultAxis along_;
   Grid working_ = {};
   Grid accumulator_ = {};
   std::vector<std::optional<Row>> shared_;

@@ -43,7 +43,7 @@ SumExaminer::Estimate SumExaminer::estimate_sum(const Series& terms) const {
 
 // A longer prefix's bounds serve a shorter one, as long as it is not much longer or much larger.
 SumExaminer::Estimate SumExaminer::estimate_prefix(std::int64_t result, int part) {
-  const std::int64_t row = row_of(result);
+  const std::int64_t row = along_.row_of(result);
   // Rows of earlier planes do not come again.
   prefixes_.erase(prefixes_.begin(), prefixes_.lower_bound({row - row % along_.stride, 0}));
   auto& estimates = prefixes_[{row, part}];
@@ -65,7 +65,7 @@ SumExaminer::Estimate SumExaminer::estimate_prefix(std::int64_t result, int part
     });
     estimates[length];
   }
-  auto& [length, estimate] = *estimates.upper_bound(position_of(result));
+  auto& [length, estimate] = *estimates.upper_bound(along_.position_of(result));
   if (!estimate) estimate = estimate_sum(whole.head(length));
   return *estimate;
 }

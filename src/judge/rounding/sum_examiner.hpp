@@ -47,10 +47,6 @@ class SumExaminer : public RoundingExaminer {
   [[nodiscard]] Tensor compute(bool wide) const;
   void lay_out();
   void lay_out_products();
-  [[nodiscard]] std::int64_t row_of(std::int64_t result) const;
-  [[nodiscard]] std::int64_t position_of(std::int64_t result) const {
-    return result / along_.stride % along_.size;
-  }
   [[nodiscard]] Series scattered(std::int64_t result, int part) const;
   Wide mean_of(std::int64_t result, int part);
 
@@ -67,8 +63,7 @@ class SumExaminer : public RoundingExaminer {
   std::vector<Tensor> arrays_;
   std::vector<Rows> rows_;
   std::vector<Uncertainty> uncertainties_;
-  /// The results of one row.
-  Extent along_ = {1, 1};
+  ResultAxis along_;
   Grid accumulator_ = {};
   /// The narrowest format that steps between may be stored in.
   Grid stored_ = {};

@@ -101,24 +101,17 @@ void SumExaminer::lay_out() {
   }
   for (const Tensor& array : arrays_)
     rows_.push_back(rows_of(array, resolve_axes(trial().axis(), array.rank())));
-  if (!trial().operation.reduces() && !shape().empty()) {
-    const int axis = resolve_axis(trial().one_axis(), shape().size());
-    along_ = {shape()[axis], contiguous_strides(shape())[axis]};
-  }
-}
-
-std::int64_t SumExaminer::row_of(std::int64_t result) const {
-  return result / (along_.size * along_.stride) * along_.stride + result % along_.stride;
+  if (!trial().operation.reduces()) along_ = ResultAxis::of(shape(), trial().one_axis());
 }
 
 Series SumExaminer::elements(std::int64_t result, int part, int input) const {
   const Rows& rows = rows_[input];
-  return Series::of(arrays_[input], offset_at(rows.kept, row_of(result)), rows.reduced, rows.length,
-                    part);
+  return Series::of(arrays_[input], offset_at(rows.kept, along_.row_of(result)), rows.reduced,
+                    rows.length, part);
 }
 
 Series SumExaminer::scattered(std::int64_t result, int part) const {
-  const std::int64_t destination = position_of(result);
+  const std::int64_t destination = along_.position_of(result);
   const auto [begin, end] =
       std::equal_range(destinations_.begin(), destinations_.end(), destination);
   const std::int64_t* places = places_.data() + (begin - destinations_.begin());
@@ -143,7 +136,7 @@ Wide SumExaminer::mean_of(std::int64_t result, int part) {
 Series SumExaminer::terms(std::int64_t result, int part) {
   const bool complex = is_complex(trial().x().dtype());
   if (form_ == Form::index_add) return scattered(result, part);
-  if (form_ == Form::cumsum) return elements(result, part).head(position_of(result) + 1);
+  if (form_ == Form::cumsum) return elements(result, part).head(along_.position_of(result) + 1);
   if (form_ <= Form::mean) return elements(result, part);
   if (trial().operation.is_product()) {
     Series first = elements(result, 0).zip(elements(result, part, 1), std::multiplies());
