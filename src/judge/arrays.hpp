@@ -27,6 +27,8 @@ inline Tensor reshaped(const Tensor& x, const Shape& shape) {
   return seen_as(packed(x), x.dtype(), shape);
 }
 
+inline Tensor widened(const Tensor& x) { return astype(x, in_doubles(x.dtype())); }
+
 /// The first `count` slices along an axis.
 inline Tensor head_of(const Tensor& x, int axis, std::int64_t count) {
   Shape shape = x.shape();

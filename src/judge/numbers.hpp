@@ -55,6 +55,11 @@ struct Grid {
 
 inline bool is_floating(DType type) { return is_real_floating(type) || is_complex(type); }
 
+/// The type of doubles that is real or complex as this one is.
+inline DType in_doubles(DType type) {
+  return is_complex(type) ? DType::complex128 : DType::float64;
+}
+
 /// The value of an element of a real type.
 Wide value_of(std::uint64_t bits, DType type);
 

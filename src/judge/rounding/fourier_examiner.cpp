@@ -104,8 +104,7 @@ class FourierExaminer : public RoundingExaminer {
 
   void widen_all() {
     const Tensor& x = trial().x();
-    const Tensor input =
-        packed(astype(x, is_complex(x.dtype()) ? DType::complex128 : DType::float64));
+    const Tensor input = packed(widened(x));
     // Our own float64 transform must not overflow on the way.
     if (any_value(input, [](double part) { return std::abs(part) > 0x1p900; }))
       shrunk_by_ = 0x1p100;

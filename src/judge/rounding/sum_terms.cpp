@@ -6,13 +6,6 @@
 #include "samebits/sum.hpp"
 
 namespace samebits::judging {
-namespace {
-
-Tensor widened(const Tensor& x) {
-  return astype(x, is_complex(x.dtype()) ? DType::complex128 : DType::float64);
-}
-
-}  // namespace
 
 SumExaminer::SumExaminer(const Trial& trial) : RoundingExaminer(trial), form_(trial.form()) {
   const Tensor values = compute(false);
@@ -32,9 +25,7 @@ Tensor SumExaminer::compute(bool wide) const {
   const std::vector<Input>& inputs = trial().inputs;
   const Tensor& x = trial().x();
   const auto input = [&](int i) { return wide ? widened(inputs[i].array) : inputs[i].array; };
-  const std::optional<DType> dtype = !wide                ? trial().options.dtype
-                                     : is_complex(type()) ? DType::complex128
-                                                          : DType::float64;
+  const std::optional<DType> dtype = wide ? in_doubles(type()) : trial().options.dtype;
   const SumOptions over{.axis = trial().axis(), .dtype = dtype};
   const VarOptions spread{
       .axis = over.axis, .correction = trial().options.correction.value_or(0), .dtype = dtype};
@@ -126,9 +117,7 @@ Series SumExaminer::scattered(std::int64_t result, int part) const {
 
 Wide SumExaminer::mean_of(std::int64_t result, int part) {
   if (!means_) {
-    means_ = mean(trial().x(),
-                  {.axis = trial().axis(),
-                   .dtype = is_complex(trial().x().dtype()) ? DType::complex128 : DType::float64});
+    means_ = mean(trial().x(), {.axis = trial().axis(), .dtype = in_doubles(trial().x().dtype())});
   }
   return value_at(*means_, result, part);
 }
