@@ -4,6 +4,7 @@
 
 #include "core/gather.hpp"
 #include "judge/rounding/rounding_examiner.hpp"
+#include "judge/rounding/uncertainty.hpp"
 #include "ops/elementwise/elementwise.hpp"
 
 namespace samebits::judging {

@@ -6,6 +6,7 @@
 #include "judge/rounding/fourier.hpp"
 #include "judge/rounding/rounding_examiner.hpp"
 #include "judge/rounding/sum_bounds.hpp"
+#include "judge/rounding/uncertainty.hpp"
 #include "samebits/sum.hpp"
 
 namespace samebits::judging {

@@ -2,6 +2,7 @@
 
 #include "judge/rounding/rounding_examiner.hpp"
 #include "judge/rounding/sum_bounds.hpp"
+#include "judge/rounding/uncertainty.hpp"
 #include "samebits/softmax.hpp"
 
 namespace samebits::judging {

@@ -4,6 +4,7 @@
 
 #include "judge/rounding/rounding_examiner.hpp"
 #include "judge/rounding/sum_bounds.hpp"
+#include "judge/rounding/uncertainty.hpp"
 
 namespace samebits::judging {
 
