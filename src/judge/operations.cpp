@@ -1,6 +1,5 @@
 #include "judge/operations.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "core/text.hpp"

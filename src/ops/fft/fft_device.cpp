@@ -4,7 +4,6 @@
 
 #include "core/arithmetic.hpp"
 #include "device/accelerator.hpp"
-#include "device/placement.hpp"
 #include "ops/fft/backends.hpp"
 #include "ops/fft/stages.hpp"
 #include "ops/fft/table_cache.hpp"
