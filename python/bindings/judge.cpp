@@ -27,8 +27,11 @@ bool read_option(std::string_view operation, std::string_view name, nb::handle v
       {"axis", [&] { options.axis = read_axes(value); }},
       {"ties",
        [&] {
-         if (operation == "mode") options.mode_ties = parse_mode_ties(read_word(name, value));
-         if (operation != "mode") options.ties = parse_occurrence(name, read_word(name, value));
+         if (operation == "mode") {
+           options.mode_ties = parse_mode_ties(read_word(name, value));
+         } else {
+           options.ties = parse_occurrence(name, read_word(name, value));
+         }
        }},
       {"index", [&] { options.index = parse_occurrence(name, read_word(name, value)); }},
       {"k", [&] { options.k = read_integer(name, value); }},

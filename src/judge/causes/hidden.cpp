@@ -8,7 +8,7 @@
 namespace samebits::judging {
 namespace {
 
-// With up to five faults tried, this keeps a false alarm below one in a million.
+// With up to two faults tried, this keeps a false alarm below one in a million.
 constexpr double kChance = 2e-7;
 constexpr std::int64_t kFewest = 23;
 
