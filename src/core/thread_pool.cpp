@@ -8,7 +8,6 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #include "core/float_mode.hpp"
@@ -62,8 +61,8 @@ class Pool {
   void hire(int helpers) {
     try {
       for (; hired_ < helpers; ++hired_) std::thread(&Pool::serve, this).detach();
-    } catch (const std::system_error&) {
-      // Out of threads: those that exist take all the tasks.
+    } catch (const std::exception&) {
+      // Out of threads or memory: those that exist take all the tasks.
     }
   }
 
