@@ -1,5 +1,6 @@
 """Element types by name."""
 
+import importlib.util
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -27,3 +28,11 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         raise TypeError("NumPy has no bfloat16 of its own; install ml_dtypes") from None
     dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
     return dtype
+
+
+def is_floating(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind == "f" or dtype.name == "bfloat16"
+
+
+def numpy_has(name: str) -> bool:
+    return name != "bfloat16" or importlib.util.find_spec("ml_dtypes") is not None

@@ -11,6 +11,7 @@ from samebits._printed import printing_of
 from samebits._random import typed_key
 
 REPORT_FORMAT_VERSION = 1
+RULES = ("any", "torch", "numpy", "onnx", "samebits")
 
 _RETURN_INDICES_FIRST = [name for name, of in OPERATIONS.items() if of.outputs[0] != "values"]
 

@@ -11,6 +11,7 @@ from samebits._files.errors import (
     MOST_MEMBERS,
     MOST_NESTING,
     quoted,
+    repeated_key,
     too_deep,
     too_many,
 )
@@ -57,7 +58,7 @@ def leaves(tree: Any, children: Callable[[Any], dict[Any, Any] | None]) -> dict[
             raise too_many()
         if is_leaf:
             if key in found:
-                raise ValueError(f"ambiguous: two items have the key {quoted(key)}")
+                raise repeated_key(key)
             found[key] = node
     return found
 

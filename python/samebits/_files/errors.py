@@ -36,6 +36,10 @@ def too_many() -> ValueError:
     return ValueError(f"holds more than {MOST_MEMBERS:,} separate items")
 
 
+def repeated_key(key: str) -> ValueError:
+    return ValueError(f"ambiguous: two items have the key {quoted(key)}")
+
+
 def missing_package(package: str) -> ValueError:
     return ValueError(f"reading it needs a package that is missing; install {package}")
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from samebits._files.contents import Members, TextArray, leaves
-from samebits._files.errors import MOST_NESTING, quoted, too_deep
+from samebits._files.errors import MOST_NESTING, repeated_key, too_deep
 from samebits._files.numerals import is_numeral
 
 
@@ -22,7 +22,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise ValueError(f"ambiguous: two items have the key {quoted(key)}")
+            raise repeated_key(key)
         found[key] = value
     return found
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samebits._dtypes import is_floating
 from samebits._elementwise import astype
 from samebits._files.contents import TextArray
 from samebits._files.errors import quoted
@@ -35,10 +36,6 @@ def not_a_number(word: str, where: str) -> ValueError:
             "after set_printoptions(threshold=sys.maxsize)"
         )
     return ValueError(f"{where}: {quoted(word)} is not a number")
-
-
-def is_floating(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind == "f" or dtype.name == "bfloat16"
 
 
 def default_type(text: TextArray) -> np.dtype[Any]:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samebits._dtypes import is_floating
 from samebits._files.contents import TextArray
-from samebits._files.numerals import complex_parts, is_floating
+from samebits._files.numerals import complex_parts
 from samebits._printed import PrintedArray, Printing
 
 _WHOLE_NUMBER = re.compile(r"[-+]?[0-9]+(\.0?)?")

@@ -5,6 +5,7 @@ from typing import Any
 
 from samebits import __version__
 from samebits._atomic import replacing
+from samebits._wording import counted
 
 
 def write_template(file: Path, template: str, /, **values: Any) -> None:
@@ -22,7 +23,7 @@ def write_template(file: Path, template: str, /, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, counted=_counted, percent=_percent)
+    environment.filters.update(number=_number, counted=counted, percent=_percent)
     page = environment.get_template(template).render(values, samebits_version=__version__)
     with replacing(file) as stream:
         # A file's name may hold bytes that are not text.
@@ -31,10 +32,6 @@ def write_template(file: Path, template: str, /, **values: Any) -> None:
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.4g}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _percent(fraction: float) -> str:

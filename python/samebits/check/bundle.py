@@ -14,6 +14,7 @@ import numpy as np
 import samebits
 from samebits._atomic import replace_together
 from samebits._files.numpy_files import npy_bytes
+from samebits._judge import RULES
 from samebits._operations import OPERATIONS
 from samebits.check.probe import OUTS, VIEWS, Operand, Probe
 from samebits.check.probes import FAMILIES, TYPES
@@ -23,7 +24,6 @@ from samebits.check.targets.target import Target
 from samebits.check.trial import Trial
 
 FORMAT_VERSION = 1
-RULES = ("any", "torch", "numpy", "onnx", "samebits")
 _MANIFEST = "bundle.json"
 _MOST_BYTES = 2**20
 _MOST_ELEMENTS = 2**33

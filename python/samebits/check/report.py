@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from samebits import __version__
+from samebits._wording import counted
 from samebits.check.findings import Finding
 from samebits.check.known import Entry
 from samebits.check.probes import TYPES, types_of
@@ -38,11 +39,11 @@ def build_report(
     new = sum(not finding.known for finding in findings)
     cases = sum(cell.cases for cell in cells)
     ops = len({cell.op for cell in cells if cell.cases})
-    counts = f"{_counted(cases, 'case')} of {_counted(ops, 'operation')}"
+    counts = f"{counted(cases, 'case')} of {counted(ops, 'operation')}"
     if new < len(findings):
         counts = f"{len(findings) - new} known; {counts}"
     if new:
-        summary = f"FAILED: {_counted(new, 'new finding' if known else 'finding')} ({counts})"
+        summary = f"FAILED: {counted(new, 'new finding' if known else 'finding')} ({counts})"
     else:
         summary = (
             f"Passed ({counts})" if cases else "FAILED: nothing was checked, as all is unsupported"
@@ -136,7 +137,3 @@ def _notes(
     if idle:
         notes.append(f"Known failures that did not occur: {'; '.join(idle)}.")
     return notes
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

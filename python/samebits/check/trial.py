@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 import samebits
+from samebits._dtypes import is_floating
+from samebits._wording import type_and_shape
 from samebits.check.probe import Array, Probe
 from samebits.check.serve import Outputs
 from samebits.check.worker import Runs, Worker
-from samebits.cli.printing import type_and_shape
 
 VERDICTS = ("unsupported", "identical", "valid", "rounding", "suspect", "wrong", "crashed")
 FAILING = ("suspect", "wrong", "crashed")
@@ -157,7 +158,7 @@ def _judge(probe: Probe, outputs: Outputs, rules: str) -> _Ruling:
 
 def _narrowed(got: Array | None, ours: Array) -> Array | None:
     """A library may promote a result to a wider floating type. That is no numerical fault."""
-    floating = ours.dtype.kind in "fc" or ours.dtype.name == "bfloat16"
+    floating = is_floating(ours.dtype) or ours.dtype.kind == "c"
     if got is None or not floating or got.dtype.kind != ours.dtype.kind.replace("V", "f"):
         return got
     if got.dtype.itemsize <= ours.dtype.itemsize or got.dtype in (np.longdouble, np.clongdouble):

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from samebits._judge import RULES
 from samebits._operations import OPERATIONS
 from samebits.cli.printing import print_json
 from samebits.cli.progress import erase_progress
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ops", action="append", metavar="A,B", help="only these operations")
     add(
         "--rules",
-        choices=("any", "torch", "numpy", "onnx", "samebits"),
+        choices=RULES,
         help="whose promises to hold it to (default: the target's own; for a file, any)",
     )
     add("--seed", type=int, default=0, help="of the inputs (default: 0)")

@@ -11,9 +11,10 @@ from samebits import Device, DeviceError, _core
 from samebits._arrays import Array, observe
 from samebits._cases import function_named, outputs_of
 from samebits._operations import OPERATIONS
+from samebits._wording import type_and_shape
 from samebits.cli.devices import distinct_devices
 from samebits.cli.founding_cases import FOUNDING_CASES, Question
-from samebits.cli.printing import elements_if_few, print_columns, print_json, type_and_shape
+from samebits.cli.printing import elements_if_few, print_columns, print_json
 
 SUMMARY = "answer the founding cases, computed live on every device here"
 

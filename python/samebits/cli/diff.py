@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import samebits
+from samebits._dtypes import is_floating
 from samebits._files import Source
-from samebits._files.numerals import is_floating
 from samebits.cli.inputs import add_file_arguments, described_shapes, described_type, guess_note
 from samebits.cli.reporting import add_page_argument, deliver
 

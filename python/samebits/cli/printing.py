@@ -10,10 +10,6 @@ from numpy.typing import NDArray
 _FEW_ELEMENTS = 32
 
 
-def type_and_shape(array: NDArray[Any]) -> str:
-    return f"{array.dtype.name}[{','.join(map(str, array.shape))}]"
-
-
 def elements_if_few(array: NDArray[Any]) -> str | None:
     """On one line, each with the fewest digits that identify it."""
     if not 0 < array.size <= _FEW_ELEMENTS:

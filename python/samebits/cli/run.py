@@ -7,10 +7,11 @@ import samebits
 from samebits._cases import function_named, outputs_of
 from samebits._files import save
 from samebits._operations import OPERATIONS
+from samebits._wording import type_and_shape
 from samebits.cli.devices import find_device
 from samebits.cli.flags import add_operation_arguments
 from samebits.cli.inputs import add_file_arguments, explained_by, read_call, refuse_to_replace
-from samebits.cli.printing import elements_if_few, print_columns, print_json, type_and_shape
+from samebits.cli.printing import elements_if_few, print_columns, print_json
 
 SUMMARY = "compute an operation on arrays in files, and print the digests of the results"
 

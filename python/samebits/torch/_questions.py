@@ -8,6 +8,7 @@ import torch
 
 from samebits.torch._kernels.convolution import Geometry
 from samebits.torch._kernels.fourier import FORWARD_NORMS, INVERSE_NORMS
+from samebits.torch._kernels.pointwise import SAME_NAMES
 from samebits.torch._kernels.reductions import Dims, axes_of
 from samebits.torch._schemas import Tensor
 
@@ -154,10 +155,8 @@ def _transform(op: str, result: Tensor, x: Tensor, axes: Sequence[int], scaling:
     return Question(op, (x,), result, {"s": lengths, "axes": axes, "norm": norms[scaling]})
 
 
-_SAME_NAMES = "abs sqrt exp expm1 log log1p sin cos tanh sigmoid erf rsqrt maximum minimum"
-
 QUESTIONS: dict[str, Callable[..., Question | None]] = {
-    **{name: partial(_elementwise, name) for name in _SAME_NAMES.split()},
+    **{name: partial(_elementwise, name) for name in SAME_NAMES.split()},
     "mul": partial(_elementwise, "multiply"),
     "neg": partial(_elementwise, "negative"),
     "add": partial(_add, "add"),

@@ -1,9 +1,9 @@
 """Which probes, in which types, each operation gets."""
 
-import importlib.util
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from samebits._dtypes import numpy_has
 from samebits.check.probe import Probe
 from samebits.check.probes.elementwise import cast_probes, elementwise_probes
 from samebits.check.probes.recipes import product_probes, random_probes, softmax_probes
@@ -54,8 +54,7 @@ FAMILIES = {op: family for names, family in _FAMILIES.items() for op in names.sp
 
 
 def types_of(op: str) -> list[str]:
-    has_bfloat16 = importlib.util.find_spec("ml_dtypes") is not None
-    return [dtype for dtype in FAMILIES[op].types if dtype != "bfloat16" or has_bfloat16]
+    return [dtype for dtype in FAMILIES[op].types if numpy_has(dtype)]
 
 
 def probes_of(op: str, dtype: str, seed: int) -> Iterator[Probe]:

@@ -1,12 +1,12 @@
 """Probes for arithmetic, the maths functions and casts."""
 
-import importlib.util
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from samebits._dtypes import numpy_has
 from samebits._operations import OPERATIONS
 from samebits.check.probe import OUTS, VIEWS, Array, Operand, Probe, plain_probe
 from samebits.check.probes.values import Shape, Values
@@ -33,9 +33,7 @@ def elementwise_probes(op: str, values: Values) -> Iterator[Probe]:
 
 def cast_probes(op: str, values: Values) -> Iterator[Probe]:
     wanted = ["complex64", "complex128"] if values.is_complex else _CAST_TO
-    usable = [
-        name for name in wanted if name != "bfloat16" or importlib.util.find_spec("ml_dtypes")
-    ]
+    usable = [name for name in wanted if numpy_has(name)]
     targets = [name for name in usable if name != values.name]
     for dtype in targets:
         yield plain_probe(op, "ordinary", values.ordinary((_COUNT,), 30), dtype=dtype)

@@ -17,6 +17,11 @@ def _shaped(x: Tensor | None, shape: Sequence[int], missing: float) -> Any:
     return missing if x is None else x.reshape(shape)
 
 
+def _affine(weight: Tensor | None, bias: Tensor | None, shape: Sequence[int]) -> tuple[Any, Any]:
+    """Adding +0 would change a -0, so a missing bias is -0."""
+    return _shaped(weight, shape, 1), _shaped(bias, shape, -0.0)
+
+
 def _kept(x: Tensor, axes: Sequence[int]) -> list[int]:
     return [1 if axis in axes else size for axis, size in enumerate(x.shape)]
 
@@ -58,7 +63,7 @@ def _layer_norm(
     call: Call, x: Tensor, shape: Sequence[int], weight: Tensor, bias: Tensor, eps: float
 ) -> list[Tensor]:
     axes = range(x.dim() - len(shape), x.dim())
-    return _normalise(call, x, axes, _shaped(weight, shape, 1), _shaped(bias, shape, -0.0), eps)[:3]
+    return _normalise(call, x, axes, *_affine(weight, bias, shape), eps)[:3]
 
 
 @kernel("native_layer_norm_backward")
@@ -98,7 +103,7 @@ def _batch_norm(
 ) -> list[Tensor]:
     axes = _all_but_channels(x)
     shape = _kept(x, axes)
-    affine = _shaped(weight, shape, 1), _shaped(bias, shape, -0.0)
+    affine = _affine(weight, bias, shape)
     if not training:
         given = running_mean.view(shape), running_var.view(shape)
         result = call.pointwise("standardise", x, *affine, eps, *given)
@@ -144,9 +149,7 @@ def _group_norm(
     samples, channels, places, groups, eps = sizes
     shape = (groups, channels // groups, 1)
     x = x.reshape(samples, *shape[:2], places)
-    return _normalise(call, x, (2, 3), _shaped(weight, shape, 1), _shaped(bias, shape, -0.0), eps)[
-        :3
-    ]
+    return _normalise(call, x, (2, 3), *_affine(weight, bias, shape), eps)[:3]
 
 
 @kernel("native_group_norm_backward")

@@ -46,8 +46,8 @@ def apply(function: Callable[..., Any], call: Call, *operands: Any) -> Tensor:
     return out
 
 
-_SAME_NAMES = "abs sqrt exp expm1 log log1p sin cos tanh sigmoid erf rsqrt maximum minimum"
-KERNELS.update({name: partial(apply, getattr(sb, name)) for name in _SAME_NAMES.split()})
+SAME_NAMES = "abs sqrt exp expm1 log log1p sin cos tanh sigmoid erf rsqrt maximum minimum"
+KERNELS.update({name: partial(apply, getattr(sb, name)) for name in SAME_NAMES.split()})
 KERNELS.update(
     mul=partial(apply, sb.multiply),
     neg=partial(apply, sb.negative),
