@@ -183,20 +183,18 @@ Tensor make_input(const Input& input, std::string_view operation, std::uint64_t 
   const bool repeats = input.layout == Layout::broadcast && x.rank() > 0 && x.size() > 0;
   const std::int64_t count = repeats ? x.size() / x.shape()[0] : x.size();
   std::byte* origin = x.mutable_bytes();
-  parallel_for((count + kBatch - 1) / kBatch, threads_for(64.0 * static_cast<double>(count)),
-               [&](std::int64_t batch, int /*worker*/) {
-                 for (std::int64_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch);
-                      ++i) {
-                   for (int part = 0; part < parts; ++part) {
-                     const bool mirrored = input.pattern == Pattern::cancelling && 2 * i >= count;
-                     std::uint64_t bits =
-                         maker(scramble(stream + (mirrored ? count - 1 - i : i) * parts + part), i);
-                     if (mirrored) bits = maker.negated(bits);
-                     std::memcpy(origin + (offset_at(extents, i) * parts + part) * part_size, &bits,
-                                 part_size);
-                   }
-                 }
-               });
+  const auto fill = [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    for (std::int64_t i = begin; i < end; ++i) {
+      for (int part = 0; part < parts; ++part) {
+        const bool mirrored = input.pattern == Pattern::cancelling && 2 * i >= count;
+        std::uint64_t bits =
+            maker(scramble(stream + (mirrored ? count - 1 - i : i) * parts + part), i);
+        if (mirrored) bits = maker.negated(bits);
+        std::memcpy(origin + (offset_at(extents, i) * parts + part) * part_size, &bits, part_size);
+      }
+    }
+  };
+  parallel_for_ranges(count, kBatch, threads_for(64.0 * static_cast<double>(count)), fill);
   return x;
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
+
+#include "core/arithmetic.hpp"
 
 namespace samebits {
 
@@ -19,6 +22,14 @@ template <class Body>
 void parallel_for(std::int64_t tasks, int threads, const Body& body) {
   if (threads > 1 && tasks > 1) return run_on_pool(tasks, threads, std::cref(body));
   for (std::int64_t task = 0; task < tasks; ++task) body(task, 0);
+}
+
+/// As `parallel_for`, with a task `body(begin, end, worker)` for each `per_task` of `count` items.
+template <class Body>
+void parallel_for_ranges(std::int64_t count, std::int64_t per_task, int threads, const Body& body) {
+  parallel_for(ceil_div(count, per_task), threads, [&](std::int64_t task, int worker) {
+    body(task * per_task, std::min(count, (task + 1) * per_task), worker);
+  });
 }
 
 }  // namespace samebits

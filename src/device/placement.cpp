@@ -53,18 +53,16 @@ void copy_elements(const View& strided, const View& packed, bool unpack) {
   const Extents extents = extents_of(strided);
   std::byte* there = MutableView(strided).mutable_bytes();
   std::byte* here = MutableView(packed).mutable_bytes();
-  parallel_for(ceil_div(strided.size(), kBatch),
-               threads_for(static_cast<double>(strided.size()) * size),
-               [&](std::int64_t batch, int /*worker*/) {
-                 const std::int64_t begin = batch * kBatch;
-                 const std::int64_t end = std::min(begin + kBatch, strided.size());
-                 if (!unpack) return gather(here + begin * size, there, size, extents, begin, end);
-                 for_each_run(extents, begin, end, kBatch,
-                              [&](std::int64_t step, std::int64_t offset, std::int64_t count) {
-                                scatter(there + offset * size, {count, extents.back().stride},
-                                        here + step * size, size);
-                              });
-               });
+  const auto copy = [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    if (!unpack) return gather(here + begin * size, there, size, extents, begin, end);
+    for_each_run(
+        extents, begin, end, kBatch,
+        [&](std::int64_t step, std::int64_t offset, std::int64_t count) {
+          scatter(there + offset * size, {count, extents.back().stride}, here + step * size, size);
+        });
+  };
+  parallel_for_ranges(strided.size(), kBatch,
+                      threads_for(static_cast<double>(strided.size()) * size), copy);
 }
 
 /// A contiguous copy in the same memory.

@@ -28,11 +28,10 @@ std::int64_t spaced(std::int64_t size) {
 /// Calls `body(item, worker)` for each item, in runs of neighbours.
 template <class Body>
 void for_items(std::int64_t items, int threads, const Body& body) {
-  const std::int64_t run = ceil_div(items, 8L * threads);
-  parallel_for(ceil_div(items, run), threads, [&](std::int64_t number, int worker) {
-    for (std::int64_t item = number * run; item < std::min(items, (number + 1) * run); ++item)
-      body(item, worker);
-  });
+  parallel_for_ranges(items, ceil_div(items, 8L * threads), threads,
+                      [&](std::int64_t begin, std::int64_t end, int worker) {
+                        for (std::int64_t item = begin; item < end; ++item) body(item, worker);
+                      });
 }
 
 /// The same for the tiles of one line. The last two may write the same places, so one thread takes
@@ -204,13 +203,14 @@ template <class Task>
 void run_portable(const Task& task) {
   const int threads = threads_for_points<double>(task, 8);
   const std::int64_t run = ceil_div(task.count, threads);
-  parallel_for(ceil_div(task.count, run), threads, [&](std::int64_t number, int /*worker*/) {
-    Task part = task;
-    part.count = std::min(run, task.count - number * run);
-    part.in = task.in.from(number * run);
-    part.out = task.out.from(number * run);
-    run_reference(part);
-  });
+  parallel_for_ranges(task.count, run, threads,
+                      [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+                        Task part = task;
+                        part.count = end - begin;
+                        part.in = task.in.from(begin);
+                        part.out = task.out.from(begin);
+                        run_reference(part);
+                      });
 }
 
 template <class Task>

@@ -23,16 +23,16 @@ void run_on_cpu(const RandomTask& task, Isa isa) {
   const std::int64_t size = task.out.size();
   const std::int64_t per_batch = kRandomBatch * task.per_block();
   const DType type = task.out.dtype();
-  parallel_for(ceil_div(size, kTaskElements), threads_for(8 * static_cast<double>(size)),
-               [&](std::int64_t number, int /*worker*/) {
-                 alignas(64) SbRandomBlock batch[kRandomBatch];
-                 const std::int64_t end = std::min(size, (number + 1) * kTaskElements);
-                 for (std::int64_t i = number * kTaskElements; i < end; i += per_batch) {
-                   kernels.blocks(task.key, i / task.per_block(), batch);
-                   kernels.elements(batch, type, task.out.mutable_bytes() + i * size_of(type),
-                                    std::min(per_batch, end - i));
-                 }
-               });
+  parallel_for_ranges(size, kTaskElements, threads_for(8 * static_cast<double>(size)),
+                      [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+                        alignas(64) SbRandomBlock batch[kRandomBatch];
+                        for (std::int64_t i = begin; i < end; i += per_batch) {
+                          kernels.blocks(task.key, i / task.per_block(), batch);
+                          kernels.elements(batch, type,
+                                           task.out.mutable_bytes() + i * size_of(type),
+                                           std::min(per_batch, end - i));
+                        }
+                      });
 }
 
 void run_on_device(const RandomTask& task) {
