@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from samebits import _core
 from samebits._arrays import Array, observe
-from samebits._judge import json_form
+from samebits._judge import json_form, with_private_charts
 from samebits._printed import printing_of
 
 
@@ -37,9 +37,9 @@ class Difference:
     explanations: dict[str, str] = field(repr=False)
     findings: list[Mismatch]
     notes: list[str]
-    map: dict[str, Any] = field(repr=False)
-    histogram: dict[str, Any] = field(repr=False)
     text: str = field(repr=False)
+    _map: dict[str, Any] = field(repr=False)
+    _histogram: dict[str, Any] = field(repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -56,4 +56,4 @@ def diff(a: Array, b: Array) -> Difference:
     """Compare two arrays of one shape. Any NaN equals any NaN, and the two zeros are equal."""
     fields = _core.diff(observe("diff", a), observe("diff", b), printing_of(a), printing_of(b))
     fields["findings"] = [Mismatch(*found) for found in fields["findings"]]
-    return Difference(patterns=list(fields["explanations"]), **fields)
+    return Difference(patterns=list(fields["explanations"]), **with_private_charts(fields))

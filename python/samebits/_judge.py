@@ -13,6 +13,7 @@ from samebits._random import typed_key
 REPORT_FORMAT_VERSION = 1
 RULES = ("any", "torch", "numpy", "onnx", "samebits")
 
+_CHARTS = ("map", "histogram")
 _RETURN_INDICES_FIRST = [name for name, of in OPERATIONS.items() if of.outputs[0] != "values"]
 
 
@@ -42,9 +43,9 @@ class Report:
     findings: list[Finding]
     """The worst few places, worst first."""
     notes: list[str]
-    map: dict[str, Any] = field(repr=False)
-    histogram: dict[str, Any] = field(repr=False)
     text: str = field(repr=False)
+    _map: dict[str, Any] = field(repr=False)
+    _histogram: dict[str, Any] = field(repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -66,7 +67,13 @@ def json_form(fields: dict[str, Any]) -> dict[str, Any]:
             return {key: plain(item) for key, item in value.items()}
         return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
-    return {"version": REPORT_FORMAT_VERSION, **plain(fields)}
+    public = {name: value for name, value in fields.items() if not name.startswith("_")}
+    return {"version": REPORT_FORMAT_VERSION, **plain(public)}
+
+
+def with_private_charts(fields: dict[str, Any]) -> dict[str, Any]:
+    """Their cells and bins suit the HTML page, and may change with it."""
+    return {f"_{name}" if name in _CHARTS else name: value for name, value in fields.items()}
 
 
 def judge(
@@ -103,7 +110,7 @@ def judge(
         [printing_of(x) for x in got],
     )
     fields["findings"] = [Finding(*found) for found in fields["findings"]]
-    return Report(op=op, causes=list(fields["explanations"]), **fields)
+    return Report(op=op, causes=list(fields["explanations"]), **with_private_charts(fields))
 
 
 def _as_list(arrays: Array) -> list[Array]:

@@ -57,15 +57,15 @@ def assert_figures_agree(a, b):
     else:
         assert got.max_abs_at is None
 
-    edges = got.histogram["edges"]
+    edges = got._histogram["edges"]
     counts = np.bincount(np.searchsorted(np.array(edges, object), steps), minlength=len(edges) + 1)
     counts[0], counts[-1] = (~differs).sum(), counts[-1] + (differs & ~measured).sum()
-    assert got.histogram["counts"] == counts.tolist()
+    assert got._histogram["counts"] == counts.tolist()
 
     cells = differs.reshape(-1, a.shape[-1]).astype(int)
-    for axis, step in enumerate([got.map["row_step"], got.map["column_step"]]):
+    for axis, step in enumerate([got._map["row_step"], got._map["column_step"]]):
         cells = np.add.reduceat(cells, range(0, cells.shape[axis], step), axis)
-    assert got.map["failed"] == cells.tolist()
+    assert got._map["failed"] == cells.tolist()
 
 
 def pair(dtype, shape, kind):
@@ -104,7 +104,7 @@ def test_rows_that_end_inside_a_block(dtype, shape):
 def test_layout_changes_nothing(layout):
     a, b = map(LAYOUTS[layout], pair(np.dtype(np.float32), (6, 20, 40), "noise"))
     assert_figures_agree(a, b)
-    assert sb.diff(a, b.copy()).to_dict() == sb.diff(a.copy(), b).to_dict()
+    assert sb.diff(a, b.copy()) == sb.diff(a.copy(), b)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
@@ -125,7 +125,7 @@ def test_threads_change_nothing(set_threads):
     for threads in 1, 3:
         set_threads(threads)
         reports.append(sb.diff(a, b))
-    assert reports[0].to_dict() == reports[1].to_dict()
+    assert reports[0] == reports[1]
     assert (reports[0].differing, reports[0].nans) == (np.count_nonzero(a != b), 1)
     assert reports[0].max_abs_at == (a.size - 1,)
 

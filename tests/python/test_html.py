@@ -130,18 +130,18 @@ def test_counts_causes_and_worst_results_are_shown(browser):
     browser.show(report)
     counts = ["✗ wrong 512", "suspect 0", "rounding 0", "valid 0", "✓ identical 63,488"]
     assert browser.texts("#counts div") == counts
-    assert report["causes"]
-    causes = [f"{cause} {report['explanations'][cause]}" for cause in report["causes"]]
+    assert report.causes
+    causes = [f"{cause} {report.explanations[cause]}" for cause in report.causes]
     assert browser.texts("#causes div") == causes
-    assert len(report["findings"]) == 10
-    worst = [f"✗ wrong {found['position']} {found['detail']}" for found in report["findings"]]
+    assert len(report.findings) == 10
+    worst = [f"✗ wrong {list(found.position)} {found.detail}" for found in report.findings]
     assert browser.texts("#worst div") == worst
 
 
 def test_notes_and_the_lack_of_a_cause_are_stated(browser):
     report = reports.inconclusive_sum()
     browser.show(report)
-    assert browser.texts("#notes li") == report["notes"] != []
+    assert browser.texts("#notes li") == report.notes != []
     browser.show(reports.unexplained_selection())
     assert browser.texts("#causes p") == ["No known kind of fault explains it."]
 
@@ -152,7 +152,7 @@ def test_difference_shows_its_sizes_pattern_and_places(browser):
     sizes = {"max abs 2", "max ulps 1,536", "rms 0.0866", "NaNs 0"}
     assert sizes <= set(browser.texts("#counts div"))
     assert "Largest at [0, 1, 32]" in browser.texts(".facts")[0]
-    assert f"one_sign {report['explanations']['one_sign']}" in browser.texts("#causes div")
+    assert f"one_sign {report.explanations['one_sign']}" in browser.texts("#causes div")
     assert browser.texts(".cells tbody tr") == [
         "row [2, 0], columns 98 to 99 2 of 2",
         "row [0, 1], columns 32 to 33 1 of 2",
@@ -207,7 +207,7 @@ def test_no_extent_is_named_for_failures_that_lie_everywhere(browser):
 def test_bars_are_logarithmic_and_on_their_side_of_the_bound(browser, scenario):
     report = SCENARIOS[scenario]()
     browser.show(report, width=PHONE)
-    edges, counts = report["histogram"]["edges"], report["histogram"]["counts"]
+    edges, counts = report._histogram["edges"], report._histogram["counts"]
     filled = [(count, index > edges.index(1)) for index, count in enumerate(counts) if count]
     assert browser.texts(".filled .number") == [f"{count:,}" for count, _ in filled]
     ticks = [float(label.replace(",", "")) for label in browser.texts(".tick")]
@@ -274,8 +274,8 @@ def test_users_text_stays_text(browser, scenario):
     markup = "</title></code><script>document.title='run'</script><img src=x>&amp;{{ 7*7 }}"
     names = [markup, '"two  spaces" é 数.npy', os.fsdecode(b"latin\xe9.npy")]
     report = SCENARIOS[scenario]()
-    report["notes"] = [markup]
-    report["findings"][0]["detail"] = markup
+    report.notes[:] = [markup]
+    report.findings[0] = report.findings[0]._replace(detail=markup)
     browser.show(report, names)
     assert browser.each(".source", "e.innerText") == [*names[:2], "latin\\udce9.npy"]
     assert browser.texts("#notes li")[0] == browser.texts("#worst dd")[0] == markup

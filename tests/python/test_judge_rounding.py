@@ -301,7 +301,7 @@ def test_the_report_places_and_counts_every_result():
     assert (form["version"], form["shape"], form["text"]) == (1, [40, 200], str(report))
     worst = [(found["position"], found["verdict"]) for found in form["findings"][:2]]
     assert worst == [([33, 150], "wrong"), ([2, 3], "suspect")]
-    grid, bars = report.map, report.histogram
+    grid, bars = report._map, report._histogram
     cell = [grid["row_step"], grid["column_step"]]
     np.testing.assert_array_equal(
         np.argwhere(grid["failed"]), np.array([[2, 3], [33, 150]]) // cell

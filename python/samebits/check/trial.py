@@ -138,7 +138,7 @@ def _judge(probe: Probe, outputs: Outputs, rules: str) -> _Ruling:
         report = samebits.judge(probe.op, probe.inputs(), outputs, rules=rules, **probe.arguments)
         places = [tuple(found.position) for found in report.findings if found.verdict in FAILING]
         failures = report.counts["suspect"] + report.counts["wrong"]
-        severity = max((i for i, n in enumerate(report.histogram["counts"]) if n), default=0)
+        severity = max((i for i, n in enumerate(report._histogram["counts"]) if n), default=0)
         return _Ruling(report.verdict, str(report), report.causes, places, failures, severity)
 
     try:

@@ -38,7 +38,7 @@ def execute(options: argparse.Namespace) -> bool:
         shape = known if shapes[source] is None and not source.shaped else shapes[source]
         arrays[source] = source.read(dtype, shape, computed=True)
     difference = samebits.diff(*(arrays[source] for source in sources))
-    return deliver(options, difference.to_dict(), names, notes)
+    return deliver(options, difference, names, notes)
 
 
 def _likeliest_type(sources: list[Source]) -> np.dtype[Any] | None:

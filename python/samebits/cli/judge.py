@@ -58,4 +58,4 @@ def execute(options: argparse.Namespace) -> bool:
             **declared,
         )
     files = [*options.inputs, *(name for name in options.got if name.lower() != "none")]
-    return deliver(options, report.to_dict(), files, call.guesses)
+    return deliver(options, report, files, call.guesses)
