@@ -113,5 +113,15 @@ def judge(
     return Report(op=op, causes=list(fields["explanations"]), **with_private_charts(fields))
 
 
+def assert_valid(
+    op: str, inputs: Array, outputs: Array, *, rules: str = "any", **arguments: Any
+) -> None:
+    """Raise AssertionError, with the judge's report, unless the outputs are a legal result."""
+    __tracebackhide__ = True
+    report = judge(op, inputs, outputs, rules=rules, **arguments)
+    if not report.ok:
+        raise AssertionError(str(report))
+
+
 def _as_list(arrays: Array) -> list[Array]:
     return list(arrays) if isinstance(arrays, tuple) else [arrays]

@@ -1,12 +1,12 @@
 """Lets scipy.fft hand its calls to samebits.fft."""
 
-import importlib
 import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from samebits import _fft
 from samebits._arrays import Array, adopt
 
 _OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward"}
@@ -14,6 +14,8 @@ _HERMITIAN = {"hfft": "irfft", "ihfft": "rfft"}
 
 
 class ScipyBackend:
+    """For `scipy.fft.set_backend` and `scipy.fft.set_global_backend`."""
+
     __ua_domain__ = "numpy.scipy.fft"
 
     def __ua_function__(
@@ -27,13 +29,16 @@ class ScipyBackend:
         names = ("x", *(("s", "axes") if form else ("n", "axis")), "norm")
         given = dict(zip(names, args, strict=False))
         given |= {name: kwargs[name] for name in names if name in kwargs}
-        ours = getattr(importlib.import_module("samebits.fft"), _HERMITIAN.get(stem, stem) + form)
+        ours = getattr(_fft, _HERMITIAN.get(stem, stem) + form)
         if stem not in _HERMITIAN:
             return ours(**given)
         given["norm"] = _OPPOSITE_NORMS.get(given.get("norm"), given.get("norm"))
         if stem == "hfft":
             return ours(**given | {"x": _conjugate(method.__name__, given["x"])})
         return _conjugate(method.__name__, ours(**given))
+
+
+scipy_backend = ScipyBackend()
 
 
 def _conjugate(operation: str, x: Array) -> Array:
