@@ -211,6 +211,16 @@ def test_saved_bfloat16_keeps_its_type(tmp_path, name, array):
     assert_same_bits(sb.load(name), array)
 
 
+def test_a_lack_of_memory_is_named(monkeypatch):
+    def run_out(*_):
+        raise MemoryError
+
+    np.save("x.npy", X)
+    monkeypatch.setattr(np, "memmap", run_out)
+    with pytest.raises(MemoryError, match=r"x\.npy: too large for the memory"):
+        sb.load("x.npy")
+
+
 def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     np.save("x.npy", X)
 

@@ -19,7 +19,7 @@ def about(name: str) -> Iterator[None]:
     except OSError as error:
         raise ValueError(f"{name}: cannot be read: {error.strerror or error}") from None
     except MemoryError as error:
-        raise MemoryError(f"{name}: {error or 'too large for the memory'}") from None
+        raise MemoryError(f"{name}: {str(error) or 'too large for the memory'}") from None
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
 
