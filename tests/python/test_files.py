@@ -211,6 +211,11 @@ def test_saved_bfloat16_keeps_its_type(tmp_path, name, array):
     assert_same_bits(sb.load(name), array)
 
 
+def test_a_shape_may_be_one_numpy_integer():
+    X.tofile("x.bin")
+    assert_same_bits(sb.load("x.bin", dtype=X.dtype, shape=np.prod(X.shape)), X.ravel())
+
+
 def test_a_lack_of_memory_is_named(monkeypatch):
     def run_out(*_):
         raise MemoryError

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from samebits._dtypes import DTypeLike
@@ -29,4 +30,4 @@ def load(
     source = Source.open(os.fspath(path))
     if wanted is not None and source.dtype is not None and source.dtype.name != wanted.name:
         raise ValueError(f"{source.name}: holds {source.dtype}, not {wanted}; convert with astype")
-    return source.read(wanted, (shape,) if isinstance(shape, int) else shape)
+    return source.read(wanted, (shape,) if isinstance(shape, int | np.integer) else shape)
