@@ -16,7 +16,7 @@ class Printing(NamedTuple):
 class PrintedArray(np.ndarray[Any, Any]):
     """Rounded values, which `judge` and `diff` compare at the precision of `printing`.
 
-    Views and copies keep it. The results of arithmetic are plain arrays.
+    Views, copies and pickles keep it. The results of arithmetic are plain arrays.
     """
 
     printing: Printing | None
@@ -27,6 +27,15 @@ class PrintedArray(np.ndarray[Any, Any]):
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         plain = np.asarray(array)
         return plain[()] if return_scalar else plain
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _printed_as, (np.asarray(self), self.printing)
+
+
+def _printed_as(array: np.ndarray[Any, Any], printing: Printing | None) -> PrintedArray:
+    printed = array.view(PrintedArray)
+    printed.printing = printing
+    return printed
 
 
 def printing_of(x: object) -> Printing | None:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import sys
 from decimal import Decimal
 
@@ -234,3 +235,11 @@ def test_elided_and_truncated_text_never_passes(read, printer):
     for cut in [*(text[:at] for at in range(len(text))), text[text.index("[") + 1 :]]:
         with pytest.raises(ValueError, match=r"x\.txt: "):
             read(cut)
+
+
+@pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])
+def test_an_array_sent_to_a_worker_keeps_its_precision(tmp_path, protocol):
+    (tmp_path / "got.txt").write_text("2.7183 7.3891")
+    got = pickle.loads(pickle.dumps(sb.load(tmp_path / "got.txt"), protocol))
+    assert got.printing == Printing(4, False)
+    assert sb.judge("exp", [1.0, 2.0], got).ok
