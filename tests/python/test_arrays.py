@@ -114,6 +114,12 @@ def test_jax_in_jax_out(dtype):
     assert_same_bits(tuple(map(np.asarray, got)), oracle.mode(x))
 
 
+def test_jax_from_before_its_switch_for_64_bit_types_moved(monkeypatch):
+    monkeypatch.setattr(jax.experimental, "enable_x64", jax.enable_x64, raising=False)
+    monkeypatch.delattr(jax, "enable_x64")
+    assert sb.argmax(jnp.array([1.0, 9.0])).dtype == np.int64
+
+
 def test_jax_without_its_64_bit_types():
     with jax.enable_x64(False):
         got = sb.argmax(jnp.array([[1.0, 9.0], [9.0, 1.0]]), axis=1)

@@ -88,6 +88,8 @@ def unchanged(tensor: Tensor) -> Tensor:
 
 def _to_jax(tensor: Tensor) -> Array:
     jax = sys.modules["jax"]
+    # The releases that run on Python 3.10 have only the experimental name.
+    home = jax if hasattr(jax, "enable_x64") else jax.experimental
     # Otherwise JAX narrows 64-bit results without a word.
-    with jax.enable_x64():
+    with home.enable_x64():
         return jax.numpy.from_dlpack(tensor)
