@@ -29,6 +29,7 @@ class Accumulator {
   /// `other` has the same type, shape and options.
   void merge(const Accumulator& other);
 
+  /// The sum.
   [[nodiscard]] Tensor result(std::optional<DType> dtype = {}) const;
   [[nodiscard]] Tensor mean(std::optional<DType> dtype = {}) const;
   [[nodiscard]] Tensor norm(std::optional<DType> dtype = {}) const;

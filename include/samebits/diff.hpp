@@ -11,6 +11,7 @@
 
 namespace samebits {
 
+/// What a difference looks like as a whole.
 enum class DiffPattern : std::uint8_t { one_sign, constant_factor, tail, only_nans, permutation };
 
 std::string_view name_of(DiffPattern pattern);
@@ -21,6 +22,7 @@ struct DiffOptions {
   std::optional<Printing> printed_b = {};
 };
 
+/// One element that differs.
 struct Mismatch {
   Shape position;
   std::string detail;

@@ -27,7 +27,7 @@ inline constexpr int kVerdictCount = 5;
 /// Whose documented promises bind the result.
 enum class Rules : std::uint8_t { any, torch, numpy, onnx, samebits };
 
-/// A known kind of fault.
+/// A known kind of fault; docs/judge.md describes each.
 enum class Cause : std::uint8_t {
   index_overflow,
   index_offset,

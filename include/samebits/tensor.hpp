@@ -15,7 +15,7 @@ namespace samebits {
 
 /// Where the element at index zero lies.
 struct Location {
-  /// A host pointer, a CUDA device pointer, or the handle of one of our OpenCL buffers.
+  /// A host pointer or a CUDA device pointer. On OpenCL it is opaque, and comes from a Tensor.
   const void* base = nullptr;
   /// Elements from `base`.
   std::int64_t offset = 0;
@@ -103,6 +103,7 @@ class Tensor : public MutableView {
   Tensor(const View& view, std::shared_ptr<const void> owner)
       : MutableView(view), owner_(std::move(owner)) {}
 
+  /// Null for a result that was written to `out`.
   [[nodiscard]] const std::shared_ptr<const void>& owner() const { return owner_; }
 
  private:
