@@ -154,3 +154,20 @@ def near_ties(dtype, result_type, length):
             for nudge in [0] * 8 + [2.0**exponent for exponent in exponents]
         ]
     )
+
+
+@functools.cache
+def last_bits(dtype, length):
+    """Rows that sum to the last bit of one small term, which each row makes half as large.
+
+    The other terms repeat before they cancel, so whatever is cut off them piles up.
+    """
+    rng = np.random.default_rng(length)
+    bits = precision(dtype)
+    rows = np.zeros((min(60, -math.frexp(least(dtype))[1] - bits), length), dtype)
+    for gap, row in enumerate(rows):
+        count = (length - 2) // 2
+        row[: 2 * count] = np.repeat([1, -1], count) * rng.uniform(1, 2)
+        row[-2] = row[count - 1]
+        row[count - 1], row[-1] = (1 + 2.0 ** (1 - bits)) * 2.0**-gap, -(2.0**-gap)
+    return rows

@@ -24,7 +24,7 @@ from inputs import (
 )
 from oracle import assert_same_bits
 from storage import OVERLAPS, read_only
-from terms import BLOCK_LENGTHS, VECTOR_LENGTHS, hard, hard_rows, near_ties, varied
+from terms import BLOCK_LENGTHS, VECTOR_LENGTHS, hard, hard_rows, last_bits, near_ties, varied
 
 NAN, INF = math.nan, math.inf
 
@@ -77,11 +77,22 @@ def test_lengths_around_every_boundary(assert_matches_oracle, dtype):
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_sums_at_every_distance_from_a_tie(assert_matches_oracle, dtype):
-    for length in (4, 40):
+    for length in (4, 40, 300):
         x = near_ties(dtype, dtype, length)
         assert_matches_oracle("cumsum", x)
         assert_matches_oracle("index_add", *scattered(x))
         assert_matches_oracle("cumsum", near_ties(FLOAT64, dtype, length), dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_the_last_bit_of_a_term_of_any_size(assert_matches_oracle, dtype):
+    for length in (40, 256, 530):
+        assert_matches_oracle("cumsum", last_bits(dtype, length))
+    # A tie comes first, and only the last bit of a term in a later block breaks it.
+    x = np.zeros((len(last_bits(dtype, 4)), 300), dtype)
+    x[:, :2] = 2 ** precision(dtype), 1
+    x[:, -2:] = last_bits(dtype, 4)[:, [0, -1]]
+    assert_matches_oracle("cumsum", x)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

@@ -25,7 +25,7 @@ from inputs import (
     precision,
 )
 from oracle import assert_same_bits
-from terms import BLOCK_LENGTHS, VECTOR_LENGTHS, hard, hard_rows, near_ties, varied
+from terms import BLOCK_LENGTHS, VECTOR_LENGTHS, hard, hard_rows, last_bits, near_ties, varied
 
 STATISTICS = ["sum", "mean", "var", "std", "norm"]
 NAN, INF = math.nan, math.inf
@@ -409,3 +409,11 @@ def test_a_few_long_columns(assert_all_match, assert_matches_oracle, dtype, leng
         x = np.resize(rows[first:], (width, length)).T.copy()
         assert_all_match(x, axis=0)
         assert_matches_oracle("vecdot", x, x[::-1].copy(), axis=0)
+
+
+@pytest.mark.parametrize("dtype", [FLOAT32, FLOAT64], ids=str)
+@pytest.mark.parametrize("length", [258, 4098, 16386])
+def test_the_last_bit_of_a_term_of_any_size(fast_device, dtype, length):
+    x = last_bits(dtype, length)
+    want = -x[:, -1] * dtype.type(2.0 ** (1 - precision(dtype)))
+    assert_same_bits(sb.sum(x, axis=1, device=fast_device), want)

@@ -20,8 +20,7 @@ SbRecipe kept_recipe(int statistic, DType dtype) {
 
 Words zeros(int statistic, DType dtype, const Shape& shape) {
   const SbRecipe recipe = kept_recipe(statistic, dtype);
-  const std::int64_t words_each =
-      std::int64_t{sb_total_words(&recipe)} * (is_complex(dtype) ? 2 : 1);
+  const std::int64_t words_each = std::int64_t{sb_total_words(&recipe)} * parts_of(dtype);
   return Words(byte_count(element_count(shape), 8 * words_each) / 8);
 }
 
@@ -98,7 +97,7 @@ Tensor Accumulator::finish(int statistic, std::optional<DType> dtype, double cor
       throw ValueError("this needs an accumulator made with squares");
     Tensor result(result_dtype(statistic, dtype_, dtype), shape_);
     const SbRecipe recipe = make_recipe(statistic, dtype_, result.dtype(), count_, correction);
-    const int parts = is_complex(dtype_) ? 2 : 1;
+    const int parts = parts_of(dtype_);
     const int linear = sb_words(sb_linear_scale(recipe.input));
     const int quadratic = sb_words(sb_quadratic_scale(recipe.input));
     for (std::int64_t i = 0; i < result.size() * (is_linear(recipe) ? parts : 1); ++i) {

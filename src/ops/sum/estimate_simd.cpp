@@ -5,7 +5,9 @@
 #include "ops/sum/lanes_simd.hpp"
 #include "ops/sum/plain_loops.hpp"
 #include "ops/sum/prefixes_simd.hpp"
+#include "ops/sum/scan_simd.hpp"
 #include "ops/sum/settle_simd.hpp"
+#include "ops/sum/split_sum_simd.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
@@ -121,13 +123,28 @@ void add_float_runs(const Block& given, Balls balls, bool fresh) {
   }
 }
 
+/// Wide data tends to stay wide, so the first line that does not split ends the attempts.
+void add_double_runs(const Block& given, Balls balls, bool fresh) {
+  Block block = given;
+  for (; block.lines > 0 && block.width >= kShortestSplitSum; --block.lines) {
+    const auto* x = static_cast<const double*>(block.x);
+    std::optional<SbBall> ball = split_sum(x, block.width);
+    if (!ball) break;
+    if (!fresh) sb_ball_merge(&*ball, balls.get(0));
+    balls.set(0, *ball);
+    block.x = x + block.x_stride;
+    balls = balls.from(1);
+  }
+  add_runs<double, Summand::plain>(block, balls, fresh);
+}
+
 /// Sweeps in memory order, a few lines at a time, with each vector's sums parked in between.
 template <class T, Summand kSummand>
 void add_columns(const Block& given, Balls balls, bool fresh) {
   using D = hn::ScalableTag<T>;
   using Sums = LaneSums<T, kSummand>;
   const Block block = given;
-  if (block.width < kLanes<D>)
+  if (block.width < kLanes<D> || (block.lines == 1 && kSummand == Summand::plain))
     return kVectorised<portable::add_columns<T, kSummand>>(block, balls, fresh);
   const std::int64_t line_bytes = block.x_stride * std::int64_t{sizeof(T)};
   // Four lines and four prefetched ones fill the eight ways of a cache set, if they all share one.
@@ -182,6 +199,8 @@ Adders adders(Work work, Summand summand) {
     return summand == Summand::plain ? kWrapping<Summand::plain> : kWrapping<Summand::product>;
   if (work == Work::float32 && summand == Summand::plain)
     return {simd::add_float_runs, simd::add_columns<float, Summand::plain>};
+  if (summand == Summand::plain)
+    return {simd::add_double_runs, simd::add_columns<double, Summand::plain>};
   return portable::visit_summand(work, summand, []<class T, Summand kSummand>() {
     return Adders{simd::add_runs<T, kSummand>, simd::add_columns<T, kSummand>};
   });
@@ -208,6 +227,7 @@ EstimateKernels estimate_kernels<simd::kIsa>() {
           simd::settle,
           simd::prefixes,
           kVectorised<portable::scan_short_rows>,
+          simd::scan,
           runs_of_halves};
 }
 

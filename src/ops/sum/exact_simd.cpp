@@ -8,6 +8,7 @@
 #include "core/arithmetic.hpp"
 #include "ops/sum/lanes_simd.hpp"
 #include "ops/sum/plain_loops.hpp"
+#include "ops/sum/split_sum_simd.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
@@ -17,36 +18,6 @@ constexpr int kBlockBits = 11;
 constexpr std::int64_t kBlock = 1 << kBlockBits;
 constexpr std::int64_t kPair = 2 * kLanes<Doubles>;
 constexpr int kBitsPerLevel = 51 - kBlockBits;
-
-/// Bounds on the exponent fields of the non-zero doubles seen. Only the upper half of each lane
-/// counts, so that 32-bit comparisons serve.
-class ExponentRange {
- public:
-  HWY_INLINE ExponentRange() : largest_(hn::Zero(Halves())), least_(hn::Set(Halves(), ~0U)) {}
-
-  HWY_INLINE void add(DoubleVector x) {
-    const auto bits = hn::BitCast(Bits(), hn::Abs(x));
-    largest_ = hn::Max(largest_, hn::BitCast(Halves(), bits));
-    least_ = hn::Min(
-        least_,
-        hn::BitCast(Halves(), hn::Sub(bits, hn::Set(Bits(), 1))));  // Zero wraps to the top.
-  }
-
-  [[nodiscard]] HWY_INLINE int largest() const { return std::max(field(largest_), 1); }
-  [[nodiscard]] HWY_INLINE int least() const { return std::max(0xfff - field(hn::Not(least_)), 1); }
-
- private:
-  using Bits = hn::RebindToUnsigned<Doubles>;
-  using Halves = hn::Repartition<std::uint32_t, Doubles>;
-
-  static HWY_INLINE int field(hn::Vec<Halves> v) {
-    return static_cast<int>(
-        largest_lane(Halves(), hn::BitCast(Halves(), hn::ShiftRight<52>(hn::BitCast(Bits(), v)))));
-  }
-
-  hn::Vec<Halves> largest_;
-  hn::Vec<Halves> least_;
-};
 
 /// Peels the terms from the top down. A level's sum starts at a bias so large that adding a term
 /// rounds it to one fixed bit; what is rounded off is recovered exactly and goes to the next level.
@@ -93,7 +64,7 @@ HWY_INLINE ExponentRange range_of(const double* x, std::int64_t count) {
   return range;
 }
 
-void add_doubles(std::int64_t* sum, SbScale scale, const double* x, std::int64_t count) {
+void peel_doubles(std::int64_t* sum, SbScale scale, const double* x, std::int64_t count) {
   const std::int64_t whole = count / kPair * kPair;
   ExponentRange range = range_of(x, std::min(kBlock, whole));
   for (std::int64_t begin = 0; begin < whole; begin += kBlock) {
@@ -113,6 +84,20 @@ void add_doubles(std::int64_t* sum, SbScale scale, const double* x, std::int64_t
                                                                bias_field, next);
   }
   portable::add_doubles(sum, scale, x + whole, count - whole);
+}
+
+/// Wide data tends to stay wide, so a block that does not split has the next few peeled too.
+void add_doubles(std::int64_t* sum, SbScale scale, const double* x, std::int64_t count) {
+  for (std::int64_t size = 0; count > 0; x += size, count -= size) {
+    size = std::min(count, kBlock);
+    if (const auto ball = size >= kShortestSplitSum ? split_sum(x, size) : std::nullopt) {
+      sb_add_double(sum, scale, ball->hi);
+      sb_add_double(sum, scale, ball->lo);
+    } else {
+      size = std::min(count, 32 * kBlock);
+      peel_doubles(sum, scale, x, size);
+    }
+  }
 }
 
 /// Each lane's double sum of a block is usually provably exact; those sums are then added as

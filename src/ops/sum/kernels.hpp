@@ -44,6 +44,15 @@ inline constexpr std::int64_t kLongestRun = 2048;
 inline constexpr std::int64_t kMostLines = 256;
 inline constexpr std::int64_t kMostBalls = 1024;
 
+/// Calls `visit(begin, width)` on blocks of a run. A short rest joins the block before it.
+template <class Visit>
+void for_each_long_run(std::int64_t length, const Visit& visit) {
+  for (std::int64_t begin = 0, width = 0; begin < length; begin += width) {
+    width = length - begin < 2 * kLongestRun ? length - begin : kLongestRun;
+    visit(begin, width);
+  }
+}
+
 /// Adds to the balls, or replaces them if `fresh`.
 using Adder = void (*)(const Block&, Balls, bool fresh);
 
@@ -66,6 +75,11 @@ struct EstimateKernels {
   void (*prefixes)(const void* x, Work, std::int64_t count, SbBall before, Balls);
   /// The prefix sums of `rows` rows that lie end to end, if plain doubles provably hold them.
   bool (*scan_short_rows)(const float* x, std::int64_t rows, std::int64_t length, float* out);
+  /// Writes what `prefixes` and `settle` would, in the work type, and moves `before` on. Returns
+  /// false, with `before` as it was, if that takes balls. Sums of 16-bit floats may be rounded
+  /// `to_odd`, to be narrowed later. May be null.
+  bool (*scan)(const void* x, Work, std::int64_t count, SbBall& before, void* out,
+               bool to_odd) = nullptr;
   /// `Adders::runs` for 16-bit floats that have not been widened. May be null.
   Adder (*runs_of_halves)(SbType, Summand) = nullptr;
 };

@@ -7,6 +7,8 @@
 //   total(count)       one ball for all lanes, likewise;
 //   merge(other)       for plain sums alone.
 
+#include <algorithm>
+
 #include "cpu/simd.hpp"
 #include "ops/sum/kernels.hpp"
 
@@ -110,8 +112,14 @@ class FloatRange {
 
   /// The same for `count` terms from any lanes.
   [[nodiscard]] HWY_INLINE double total_error(double count) const {
-    return sb_plain_sum_error(count, sb_float(largest_lane(Bits(), largest_)),
-                              sb_float(smallest_lane(Bits(), least_) + 1));
+    return sb_plain_sum_error(count, largest(), least());
+  }
+
+  [[nodiscard]] HWY_INLINE double largest() const {
+    return sb_float(largest_lane(Bits(), largest_));
+  }
+  [[nodiscard]] HWY_INLINE double least() const {
+    return sb_float(smallest_lane(Bits(), least_) + 1);
   }
 
  private:
@@ -119,6 +127,41 @@ class FloatRange {
 
   hn::Vec<Bits> largest_;
   hn::Vec<Bits> least_;
+};
+
+/// Bounds on the exponent fields of the non-zero doubles seen. Only the upper half of each lane
+/// counts, so that 32-bit comparisons serve.
+class ExponentRange {
+ public:
+  HWY_INLINE ExponentRange() : largest_(hn::Zero(Halves())), least_(hn::Set(Halves(), ~0U)) {}
+
+  HWY_INLINE void add(DoubleVector x) {
+    const auto bits = hn::BitCast(Bits(), hn::Abs(x));
+    largest_ = hn::Max(largest_, hn::BitCast(Halves(), bits));
+    least_ = hn::Min(
+        least_,
+        hn::BitCast(Halves(), hn::Sub(bits, hn::Set(Bits(), 1))));  // Zero wraps to the top.
+  }
+
+  [[nodiscard]] HWY_INLINE int largest() const { return std::max(field(largest_), 1); }
+  [[nodiscard]] HWY_INLINE int least() const { return std::max(0xfff - field(hn::Not(least_)), 1); }
+
+  /// The powers of two with those fields. With no non-zero term, the least is infinite.
+  [[nodiscard]] HWY_INLINE double largest_power() const { return power_of(largest()); }
+  [[nodiscard]] HWY_INLINE double least_power() const { return power_of(std::min(least(), 0x7ff)); }
+
+ private:
+  using Bits = hn::RebindToUnsigned<Doubles>;
+  using Halves = hn::Repartition<std::uint32_t, Doubles>;
+
+  static HWY_INLINE double power_of(std::uint64_t field) { return sb_double(field << 52); }
+  static HWY_INLINE int field(hn::Vec<Halves> v) {
+    return static_cast<int>(
+        largest_lane(Halves(), hn::BitCast(Halves(), hn::ShiftRight<52>(hn::BitCast(Bits(), v)))));
+  }
+
+  hn::Vec<Halves> largest_;
+  hn::Vec<Halves> least_;
 };
 
 template <class T, Summand kSummand>

@@ -129,17 +129,16 @@ class PieceAdder {
     }
   }
 
-  /// One call takes all rows of the tile. A short rest joins the block before it.
+  /// One call takes all rows of the tile.
   void add_in_place(const Piece& piece, const Sums& sums) const {
-    for (std::int64_t step = piece.begin; step < piece.end;) {
-      Block block = block_at(piece, step);
+    for_each_long_run(piece.end - piece.begin, [&](std::int64_t done, std::int64_t width) {
+      Block block = block_at(piece, piece.begin + done);
       block.x_stride = piece.tile.across.stride;
       block.y_stride = y_across_;
       block.lines = piece.tile.across.size;
-      block.width = piece.end - step < 2 * kLongestRun ? piece.end - step : kLongestRun;
-      add(&Adders::runs, block, 0, sums, 0, step == piece.begin);
-      step += block.width;
-    }
+      block.width = width;
+      add(&Adders::runs, block, 0, sums, 0, done == 0);
+    });
   }
 
   void add_columns(const Piece& piece, const Sums& sums, SumScratch& scratch) const {

@@ -45,10 +45,13 @@ void add_runs(const Block& block, Balls balls, bool fresh) {
 }
 
 template <class T, Summand kSummand>
-void add_columns(const Block& block, Balls balls, bool fresh) {
+void add_columns(const Block& given, Balls balls, bool fresh) {
+  const Block block = given;
+  for (std::int64_t i = 0; fresh && i < block.width; ++i) balls.set(i, sb_empty_ball());
   for (std::int64_t line = 0; line < block.lines; ++line) {
+    SAMEBITS_INDEPENDENT_STEPS
     for (std::int64_t i = 0; i < block.width; ++i) {
-      SbBall ball = fresh && line == 0 ? sb_empty_ball() : balls.get(i);
+      SbBall ball = balls.get(i);
       add_to_ball<T, kSummand>(ball, block, line, i);
       balls.set(i, ball);
     }

@@ -13,8 +13,6 @@
 namespace samebits {
 namespace {
 
-using TakeTotals = std::function<void(std::int64_t, Totals&)>;
-
 int threads_to_read(const Rows& rows) {
   return threads_for(static_cast<double>(rows.count) * (4 * static_cast<double>(rows.length) + 32));
 }

@@ -8,8 +8,10 @@
 
 namespace samebits {
 
+using TakeTotals = std::function<void(std::int64_t row, Totals& totals)>;
+
 /// Calls `take(row, totals)` once for each row, from any thread, with its exact totals.
 void total_rows_exactly(const SbRecipe& recipe, const Terms& terms, Isa isa,
-                        const std::function<void(std::int64_t row, Totals& totals)>& take);
+                        const TakeTotals& take);
 
 }  // namespace samebits

@@ -5,11 +5,22 @@
 #include <utility>
 #include <vector>
 
+#include "ops/elementwise/kernels.hpp"
 #include "ops/sum/backends.hpp"
 #include "ops/sum/summer.hpp"
 
 namespace samebits {
 namespace {
+
+/// From float32, where the terms and the results are 16-bit floats.
+RunLoop narrowing_loop(const SbRecipe& recipe, Isa isa) {
+  if (wraps(recipe) || recipe.input.kind != SB_FLOATING || recipe.input.bytes != 2 ||
+      recipe.output.bytes != 2) {
+    return nullptr;
+  }
+  const DType type = recipe.output.format.exponent_bits == 8 ? DType::bfloat16 : DType::float16;
+  return visit_isa(isa, [&]<Isa kIsa>() { return conversion_loop<kIsa>(DType::float32, type); });
+}
 
 class Scan {
  public:
@@ -21,6 +32,7 @@ class Scan {
         threads_(threads_for(16 * static_cast<double>(x_.rows.count) *
                              static_cast<double>(x_.rows.length))),
         summer_(recipe_, isa, threads_),
+        narrow_(narrowing_loop(recipe_, isa)),
         by_columns_(prefers_columns(x_.rows, 32, 16)),
         sliced_(!by_columns_ && x_.rows.count < threads_ * std::int64_t{2} && threads_ > 1 &&
                 x_.rows.length > 4096 && !wraps(recipe_)),
@@ -123,6 +135,23 @@ class Scan {
     return before;
   }
 
+  /// `EstimateKernels::scan`, if the results have the work type or the input's.
+  bool scan_directly(const void* terms, SbBall& before, std::int64_t offset, Extent along,
+                     SumScratch& scratch) const {
+    const int size = recipe_.output.bytes;
+    const auto scan = summer_.kernels().scan;
+    if (scan == nullptr || wraps(recipe_) ||
+        (size != size_of(summer_.work()) && narrow_ == nullptr))
+      return false;
+    std::byte* first = static_cast<std::byte*>(const_cast<void*>(out_.base)) + offset * size;
+    std::byte* packed = along.stride == 1 ? first : scratch.result_bytes();
+    void* wide = narrow_ == nullptr ? static_cast<void*>(packed) : scratch.products.data();
+    if (!scan(terms, summer_.work(), along.size, before, wide, narrow_ != nullptr)) return false;
+    if (narrow_ != nullptr) narrow_({wide, nullptr, nullptr, packed, along.size});
+    if (packed != first) scatter(first, along, packed, size);
+    return true;
+  }
+
   void advance(Cursor& cursor, std::int64_t end, int worker) {
     const std::int64_t row = cursor.row;
     SbBall& ball = cursor.ball;
@@ -135,9 +164,11 @@ class Scan {
     const std::int64_t out_stride = out_.rows.reduced[0].stride;
     for (std::int64_t from = std::exchange(cursor.next, end); from < end; from += kMostLines) {
       const std::int64_t count = std::min(kMostLines, end - from);
-      summer_.kernels().prefixes(
-          summer_.read_run(x_, x_offset, from, from + count, scratch, 0, summer_.work()),
-          summer_.work(), count, ball, balls);
+      const void* terms =
+          summer_.read_run(x_, x_offset, from, from + count, scratch, 0, summer_.work());
+      if (scan_directly(terms, ball, out_offset + from * out_stride, {count, out_stride}, scratch))
+        continue;
+      summer_.kernels().prefixes(terms, summer_.work(), count, ball, balls);
       const auto refused =
           summer_.settle(balls, out, out_offset + from * out_stride, {count, out_stride}, scratch);
       ball = wraps(recipe_) ? SbBall{balls.hi[count - 1], 0, 0} : balls.get(count - 1);
@@ -186,6 +217,7 @@ class Scan {
   const TermArray& out_;
   const int threads_;
   Summer summer_;
+  const RunLoop narrow_;
   const bool by_columns_;
   const bool sliced_;
   const bool interleaved_;

@@ -120,7 +120,7 @@ class Scatter {
       if (!settle_keeping_refused(total, out_.offset(row, to), {1, 1}, summer_.scratch(0)).empty())
         refused.push_back(to);
     }
-    sums = {};
+    sums = decltype(sums)();
     if (!refused.empty()) finish_exactly(row, refused);
   }
 

@@ -92,7 +92,7 @@ Tensor vecdot(const View& x, const View& y, const VecdotOptions& options) {
         terms_of(broadcast_to(a, *shape), broadcast_to(b, *shape), axes, Parts::pairs, true);
     const DType dtype = result_dtype(SB_DOT, x.dtype(), {});
     const Tensor result = placement.allocate(dtype, reduced_shape(*shape, axes, false));
-    const int parts = is_complex(dtype) ? 2 : 1;
+    const int parts = parts_of(dtype);
     for (int part = 0; part < parts; ++part) {
       const SbRecipe recipe =
           make_recipe(part == 0 ? SB_DOT : SB_CROSS, x.dtype(), dtype, shape->back());
@@ -146,7 +146,7 @@ Tensor index_add(const View& x, const View& index, const View& source,
       const Strides strides = x.rank() == 0 ? Strides{1} : result.strides();
       Terms terms = terms_of(input, View(result.location(), x.dtype(), expected, strides),
                              AxisSet{1} << axis, Parts::rows, false);
-      terms.y.rows.reduced = {{destinations, strides[axis] * (is_complex(x.dtype()) ? 2 : 1)}};
+      terms.y.rows.reduced = {{destinations, strides[axis] * parts_of(x.dtype())}};
       run(placement,
           ScatterTask{make_recipe(SB_SUM, x.dtype(), x.dtype(), 1), terms, places, destinations});
     }

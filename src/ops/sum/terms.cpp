@@ -31,7 +31,7 @@ void append_loops(const PerAxis<Loop>& loops, Extents& x, Extents& y) {
 }  // namespace
 
 Terms terms_of(const View& x, const View& y, AxisSet axes, Parts parts, bool any_order) {
-  const std::int64_t width = is_complex(x.dtype()) ? 2 : 1;
+  const std::int64_t width = parts_of(x.dtype());
   Terms terms{{x.location().base, x.location().offset * width, {}},
               {y.location().base, y.location().offset * width, {}},
               x.device()};
