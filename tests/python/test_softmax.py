@@ -89,6 +89,16 @@ def test_the_sum_is_exact(assert_matches_oracle, op, dtype):
         assert_matches_oracle(op, np.array([0] + [small] * count, dtype))
 
 
+def test_a_sum_that_lies_on_a_tie_or_next_to_one(assert_matches_oracle, op):
+    # Two powers come to half the last place of 1, more nearly than a double can tell.
+    x = np.full((3, 40), -np.inf, FLOAT32)
+    x[:, 0] = 0
+    x[:, 1] = -24 * math.log(2) - 1e-5
+    gap = 2.0**-24 - float(oracle.exp(x[0, 1]))
+    x[:, 2] = np.log(gap * np.array([1 - 1e-5, 1, 1 + 1e-5]))
+    assert_matches_oracle(op, x)
+
+
 @each_type
 def test_any_axis(assert_matches_oracle, op, dtype):
     for axis in range(-3, 3):
@@ -163,7 +173,7 @@ def large(op, shape, axis):
 
 @pytest.mark.parametrize(
     ("shape", "axis"),
-    [((150_001,), 0), ((301, 500), 1), ((301, 500), 0), ((50_001, 3), 1)],
+    [((150_001,), 0), ((301, 500), 1), ((301, 500), 0), ((50_001, 3), 1), ((9, 9001), 1)],
     ids=str,
 )
 def test_large_inputs_with_any_number_of_threads(fast_device, set_threads, op, shape, axis):

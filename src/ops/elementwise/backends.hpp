@@ -61,7 +61,7 @@ void run_reference(const ElementwiseTask& task);
 void run_on_cpu(const ElementwiseTask& task, Isa isa);
 void run_on_device(const ElementwiseTask& task);
 
-inline int type_code(DType type) { return sb_type_code(real_type(type), is_complex(type) ? 2 : 1); }
+inline int type_code(DType type) { return sb_type_code(real_type(type), parts_of(type)); }
 
 SbValue load_value(const void* array, std::int64_t index, DType type);
 void store_value(void* array, std::int64_t index, DType type, SbValue value);

@@ -98,11 +98,9 @@ class Engine {
   void run() const {
     const std::int64_t tiles = task_.out.size() / outer_.size / inner_.size * down_ * across_;
     const std::int64_t per_task = ceil_div(kTaskElements, rows_ * columns_);
-    parallel_for(ceil_div(tiles, per_task),
-                 threads_for(cost_of(task_) * static_cast<double>(task_.out.size())),
-                 [&](std::int64_t number, int /*worker*/) {
-                   run_tiles(number * per_task, std::min(tiles, (number + 1) * per_task));
-                 });
+    parallel_for_ranges(
+        tiles, per_task, threads_for(cost_of(task_) * static_cast<double>(task_.out.size())),
+        [&](std::int64_t begin, std::int64_t end, int /*worker*/) { run_tiles(begin, end); });
   }
 
  private:
@@ -137,8 +135,10 @@ class Engine {
         others_.push_back(task_.loops[loop]);
       }
     }
+    direct_ = !buffered && kernel_.loop != nullptr && (outer < 0 || inner_.size >= kLeastOwnRun);
     if (!buffered && (outer < 0 || inner_.size >= kLeastOwnRun)) {
       columns_ = std::min(inner_.size, kTaskElements);
+      rows_ = direct_ ? std::min(outer_.size, kTaskElements / columns_) : 1;
     } else {
       columns_ = std::min(
           inner_.size, transposed ? capacity / std::min(kTransposedRows, outer_.size) : capacity);
@@ -162,7 +162,7 @@ class Engine {
                 std::min(columns_, inner_.size - column)};
       for (int i = 0; i <= kOut; ++i)
         tile.offsets[i] += row * outer_.strides[i] + column * inner_.strides[i];
-      run_tile(tile, scratch);
+      direct_ ? run_in_place(tile) : run_tile(tile, scratch);
       column += columns_;
       if (column < inner_.size) continue;
       column = 0;
@@ -199,6 +199,23 @@ class Engine {
     return buffer;
   }
 
+  void run_in_place(const Tile& tile) const {
+    const int size = size_of(kernel_.reads);
+    const int out_size = size_of(kernel_.writes);
+    std::array<const std::byte*, kMostInputs> inputs = {};
+    PerOperand steps = {};
+    for (std::size_t i = 0; i < task_.inputs.size(); ++i) {
+      inputs[i] = task_.inputs[i].bytes() + tile.offsets[i] * size;
+      steps[i] = outer_.strides[i] * size;
+    }
+    std::byte* out = task_.out.mutable_bytes() + tile.offsets[kOut] * out_size;
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      kernel_.loop({inputs[0] + row * steps[0], inputs[1] + row * steps[1],
+                    inputs[2] + row * steps[2], out + row * outer_.strides[kOut] * out_size,
+                    tile.columns});
+    }
+  }
+
   void run_tile(const Tile& tile, Scratch& scratch) const {
     for (std::size_t i = 0; i < task_.inputs.size(); ++i)
       scratch.staged[i] = stage(tile, i, scratch);
@@ -230,6 +247,8 @@ class Engine {
   JointLoop inner_;
   JointLoop outer_ = {1, {}};
   JointLoops others_;
+  /// Whether the kernel reads and writes each row where it lies.
+  bool direct_ = false;
   std::int64_t rows_ = 1;
   std::int64_t columns_ = 1;
   /// Tiles along the outer and the inner loop.

@@ -85,23 +85,24 @@ void evaluate(Formula formula, const std::vector<Operand>& operands,
   // Neighbouring blocks go to one thread, which then has the output's pages to itself.
   const int threads = threads_for(16 * static_cast<double>(outputs[0].size()));
   const std::int64_t per_task = ceil_div(blocks, 8 * std::int64_t{threads});
-  parallel_for(ceil_div(blocks, per_task), threads, [&](std::int64_t task, int /*worker*/) {
-    for (std::int64_t i = task * per_task; i < std::min(blocks, (task + 1) * per_task); ++i) {
-      Given given{operands, Axes(reduced)};
-      Tensors alive;
-      alive.reserve(operands.size());
-      for (Operand& operand : given.operands) {
-        if (const View* array = std::get_if<View>(&operand.value()))
-          operand =
-              alive.emplace_back(living_on(device, part_of(*array, shape, block, i), working));
-      }
-      if (near && outputs[0].dtype() == working)
-        given.out.emplace(part_of(outputs[0], shape, block, i));
-      const Tensors results = formula(given);
-      for (std::size_t slot = 0; slot < outputs.size(); ++slot)
-        store(results.at(slot), MutableView(part_of(outputs[slot], shape, block, i)));
-    }
-  });
+  parallel_for_ranges(
+      blocks, per_task, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+        for (std::int64_t i = begin; i < end; ++i) {
+          Given given{operands, Axes(reduced)};
+          Tensors alive;
+          alive.reserve(operands.size());
+          for (Operand& operand : given.operands) {
+            if (const View* array = std::get_if<View>(&operand.value()))
+              operand =
+                  alive.emplace_back(living_on(device, part_of(*array, shape, block, i), working));
+          }
+          if (near && outputs[0].dtype() == working)
+            given.out.emplace(part_of(outputs[0], shape, block, i));
+          const Tensors results = formula(given);
+          for (std::size_t slot = 0; slot < outputs.size(); ++slot)
+            store(results.at(slot), MutableView(part_of(outputs[slot], shape, block, i)));
+        }
+      });
 }
 
 }  // namespace samebits::formulas

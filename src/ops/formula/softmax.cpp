@@ -5,6 +5,7 @@
 #include "device/output.hpp"
 #include "numeric/element.hpp"
 #include "ops/formula/formula.hpp"
+#include "ops/formula/softmax_cpu.hpp"
 #include "samebits/select.hpp"
 
 namespace samebits {
@@ -45,8 +46,11 @@ Tensor along_axis(std::string_view name, Formula formula, const View& x,
     const Tensor input = placement.stage(x);
     const Output output(placement, options.out, x.dtype(), x.shape(),
                         std::array<const View*, 1>{&input});
-    evaluate(formula, {input}, {output.target()}, axes, working_dtype(x.dtype()),
-             placement.device());
+    if (x.size() == 0 ||
+        !fused_softmax(input, output.target(), axes, formula == log_shares, placement.device())) {
+      evaluate(formula, {input}, {output.target()}, axes, working_dtype(x.dtype()),
+               placement.device());
+    }
     return output.finish();
   });
 }
