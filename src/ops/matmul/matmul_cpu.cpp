@@ -1,5 +1,7 @@
 // Cuts a product into regions for the threads, and each region into blocks that fit the caches.
 
+#include <vector>
+
 #include "core/arithmetic.hpp"
 #include "core/gather.hpp"
 #include "cpu/tiling.hpp"
@@ -27,15 +29,22 @@ class Multiplier {
     plan_regions();
   }
 
+  /// Whether one deep product has too few results to give each thread some.
+  [[nodiscard]] bool starves_threads() const {
+    return task_.matrices() == 1 && down_ * across_ < threads_ && widen_ == nullptr &&
+           task_.depth >= std::int64_t{16} * SB_CHAIN;
+  }
+
   void run() const {
     const std::int64_t regions = task_.matrices() * down_ * across_;
     const std::int64_t per_task =
         std::max<std::int64_t>(regions / (16 * std::int64_t{threads_}), 1);
     WorkerScratch scratch(threads_, layout_.end * std::int64_t{sizeof(Real)});
-    parallel_for(ceil_div(regions, per_task), threads_, [&](std::int64_t number, int worker) {
-      for (std::int64_t i = number * per_task; i < std::min(regions, (number + 1) * per_task); ++i)
-        multiply_region(i, reinterpret_cast<Real*>(scratch.of(worker)));
-    });
+    parallel_for_ranges(regions, per_task, threads_,
+                        [&](std::int64_t begin, std::int64_t end, int worker) {
+                          for (std::int64_t i = begin; i < end; ++i)
+                            multiply_region(i, reinterpret_cast<Real*>(scratch.of(worker)));
+                        });
   }
 
  private:
@@ -196,11 +205,58 @@ class Multiplier {
   Layout layout_ = {};
 };
 
+/// The chains become a batch of products for the threads to share, and are then added in order.
+template <class Real>
+void multiply_by_chains(const MatmulTask& task, Isa isa) {
+  const auto& [x, y, bias, out] = task.steps;
+  const std::int64_t size = task.rows * task.columns;
+  const auto from_step = [](const View& factor, std::int64_t offset) {
+    return View(factor.data<Real>() + offset, {});
+  };
+  std::vector<Real> totals(size);
+  const std::int64_t most_chains = std::max<std::int64_t>((1 << 20) / size, 1);
+  for (std::int64_t k = 0; k < task.depth;) {
+    const std::int64_t depth = std::min<std::int64_t>(task.depth - k, SB_CHAIN);
+    const std::int64_t chains = std::min((task.depth - k) / depth, most_chains);
+    const Tensor sums(dtype_of<Real>, {chains, size});
+    const View x_part = from_step(task.x, k * x.column);
+    const View y_part = from_step(task.y, k * y.row);
+    const MatmulTask batch{x_part,
+                           y_part,
+                           nullptr,
+                           sums,
+                           {{chains, {depth * x.column, depth * y.row, 0, size}}},
+                           task.rows,
+                           task.columns,
+                           depth,
+                           {x, y, SbSteps{0, 0}, SbSteps{task.columns, 1}}};
+    Multiplier<Real>(batch, isa).run();
+    const Real* sum = sums.data<Real>();
+    for (std::int64_t chain = 0; chain < chains; ++chain) {
+      for (Real& total : totals) total += *sum++;
+    }
+    k += chains * depth;
+  }
+  for (std::int64_t i = 0; i < size; ++i) {
+    const std::int64_t row = i / task.columns;
+    const std::int64_t column = i % task.columns;
+    const Real added =
+        task.bias == nullptr ? 0 : task.bias->data<Real>()[row * bias.row + column * bias.column];
+    task.out.mutable_data<Real>()[row * out.row + column * out.column] =
+        with_our_nan(totals[i] + added);
+  }
+}
+
+template <class Real>
+void multiply(const MatmulTask& task, Isa isa) {
+  const Multiplier<Real> multiplier(task, isa);
+  multiplier.starves_threads() ? multiply_by_chains<Real>(task, isa) : multiplier.run();
+}
+
 }  // namespace
 
 void run_on_cpu(const MatmulTask& task, Isa isa) {
-  if (task.out.dtype() == DType::float64) return Multiplier<double>(task, isa).run();
-  Multiplier<float>(task, isa).run();
+  task.out.dtype() == DType::float64 ? multiply<double>(task, isa) : multiply<float>(task, isa);
 }
 
 }  // namespace samebits
