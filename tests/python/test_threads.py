@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -131,6 +132,31 @@ def test_the_count_may_change_during_other_calls(set_threads):
     with ThreadPoolExecutor(4) as pool:
         for got in pool.map(work, THREADS * 10):
             assert_same_bits(got, want)
+
+
+@pytest.mark.parametrize("op", ["argmax", "mode", "median_low"])
+def test_an_input_that_changes_meanwhile_never_gives_an_index_outside_it(op):
+    x, done = np.zeros((20, 3000), FLOAT32), threading.Event()
+    others = np.random.default_rng(0).standard_normal((2, *x.shape), FLOAT32)
+
+    def scribble():
+        while not done.is_set():
+            x[...] = others[0]
+            x[...] = others[1]
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(scribble)
+        try:
+            for _ in range(100):
+                try:
+                    result = getattr(sb, op)(x, 1)
+                except ValueError as error:
+                    assert "changed during the call" in str(error)
+                else:
+                    indices = result if op == "argmax" else result.indices
+                    assert ((indices >= 0) & (indices < 3000)).all()
+        finally:
+            done.set()
 
 
 def test_the_callers_flush_to_zero_is_ignored_and_kept(device, set_threads):

@@ -1,7 +1,5 @@
 // What a difference looks like as a whole.
 
-#include <complex>
-
 #include "core/text.hpp"
 #include "judge/diff/comparison.hpp"
 #include "samebits/sort.hpp"

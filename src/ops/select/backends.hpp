@@ -76,6 +76,10 @@ struct Tally {
   }
 };
 
+inline std::int64_t element_offset(const Rows& rows, std::int64_t row, std::int64_t index) {
+  return offset_at(rows.kept, row) + offset_at(rows.reduced, index);
+}
+
 /// Write one row's results on the host.
 void store_result(const ExtremeTask& task, std::int64_t row, const Extreme& extreme);
 void store_result(const ModeTask& task, std::int64_t row, std::int64_t index, std::int64_t count);

@@ -151,8 +151,9 @@ class Search {
                      gather(scratch_.of(worker), run, size_, {1, 0}, {count, stride});
                      run = scratch_.of(worker);
                    }
-                   best.merge(order_.indexed(kernels_.of_run(run, count, task_.codec, wanted),
-                                             order_.index_at(step)));
+                   const Extreme found = kernels_.of_run(run, count, task_.codec, wanted);
+                   require_unchanged(found.first >= 0 && found.last >= 0);
+                   best.merge(order_.indexed(found, order_.index_at(step)));
                  });
     return best;
   }

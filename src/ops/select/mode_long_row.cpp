@@ -50,8 +50,7 @@ class LongRow {
            turn < seen && !earliest.compare_exchange_weak(seen, turn);) {
       }
     });
-    // Only another thread writing to the input can make the key vanish.
-    return earliest < chunks_ ? found[earliest] : 0;
+    return earliest < chunks_ ? found[earliest] : -1;
   }
 
  private:

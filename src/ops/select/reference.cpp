@@ -7,36 +7,12 @@
 namespace samebits {
 namespace {
 
-std::int64_t element_offset(const Rows& rows, std::int64_t row, std::int64_t index) {
-  return offset_at(rows.kept, row) + offset_at(rows.reduced, index);
-}
-
 template <class Task>
 std::int64_t key_of(const Task& task, std::int64_t row, std::int64_t index) {
   return key_at(task.x.bytes(), element_offset(task.rows, row, index), task.codec);
 }
 
-template <class Task>
-void store_value(const Task& task, std::int64_t row, std::int64_t index) {
-  visit_width(task.codec.bytes, [&]<class Bits>() {
-    store_as(task.values, row,
-             load_as<Bits>(task.x.bytes(), element_offset(task.rows, row, index)));
-  });
-}
-
 }  // namespace
-
-void store_result(const ExtremeTask& task, std::int64_t row, const Extreme& extreme) {
-  if (task.first != nullptr) store_as(task.first, row, extreme.first);
-  if (task.last != nullptr) store_as(task.last, row, extreme.last);
-  if (task.values != nullptr) store_value(task, row, extreme.first);
-}
-
-void store_result(const ModeTask& task, std::int64_t row, std::int64_t index, std::int64_t count) {
-  store_value(task, row, index);
-  store_as(task.indices, row, index);
-  store_as(task.counts, row, count);
-}
 
 void run_reference(const ExtremeTask& task) {
   for (std::int64_t row = 0; row < task.rows.count; ++row) {
