@@ -79,10 +79,14 @@ void for_each_integer(const View& array, const Visit& visit) {
         kind == SB_SIGNED
             ? -1
             : static_cast<std::int64_t>(std::numeric_limits<std::make_unsigned_t<T>>::max());
-    for (std::int64_t i = 0; i < along.size; ++i) {
-      prefetch_ahead(elements + i * along.stride * std::int64_t{sizeof(T)});
-      visit(i, load_as<T>(elements, i * along.stride) & mask);
+    const auto at = [&](std::int64_t i) { return load_as<T>(elements, i * along.stride) & mask; };
+    const std::int64_t eights = along.size / 8;
+    for (std::int64_t eight = 0; eight < eights; ++eight) {
+      prefetch_ahead(elements + 8 * eight * along.stride * std::int64_t{sizeof(T)});
+      SB_UNROLLED
+      for (std::int64_t i = 0; i < 8; ++i) visit(8 * eight + i, at(8 * eight + i));
     }
+    for (std::int64_t i = 8 * eights; i < along.size; ++i) visit(i, at(i));
   });
 }
 

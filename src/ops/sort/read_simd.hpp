@@ -19,6 +19,7 @@ KeyRange load_keys(const void* elements, std::int64_t count, const KeyCodec& cod
   auto high = hn::Set(d, hwy::LimitsMin<Wide>());
   for (std::int64_t next = 0; next < count; next += kLanes<D>) {
     const std::int64_t i = std::min(next, count - kLanes<D>);
+    prefetch_ahead(static_cast<const typename Reader::Key*>(elements) + i);
     hn::Vec<D> wide;
     if constexpr (sizeof(Wide) == sizeof(typename Reader::Key)) {
       wide = keys_at(elements, i);

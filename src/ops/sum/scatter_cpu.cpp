@@ -88,7 +88,7 @@ class Scatter {
       const View places({index.bytes(), begin * index.strides()[0]}, index.dtype(), {count},
                         index.strides());
       for_each_integer(places, [=](std::int64_t i, std::int64_t to) {
-        prefetch_ahead(static_cast<const T*>(x) + i);
+        if (i % 8 == 0) prefetch_ahead(static_cast<const T*>(x) + i);
         sums[to].add(load_as<T>(x, i));
       });
     }
@@ -171,15 +171,16 @@ class Scatter {
       const Tile tile = tiling.piece(index / batches).tile;
       const std::int64_t first = index % batches * batch;
       for (std::int64_t group = first; group < std::min(first + batch, groups.count()); ++group) {
-        add_group(tile,
-                  std::span(groups.positions)
-                      .subspan(groups.begin(group), groups.ends[group] - groups.begin(group)),
-                  worker);
+        add_group(tile, std::span(groups.positions).subspan(groups.begin(group)),
+                  groups.ends[group] - groups.begin(group), worker);
       }
     });
   }
 
-  void add_group(const Tile& tile, std::span<const std::int64_t> sources, int worker) {
+  /// The group is the first `count` of the sources that are `coming`.
+  void add_group(const Tile& tile, std::span<const std::int64_t> coming, std::int64_t count, int worker) {
+    constexpr std::int64_t kAhead = 4;
+    const auto sources = coming.first(count);
     SumScratch& scratch = summer_.scratch(worker);
     const int size = recipe_.input.bytes;
     const std::int64_t width = tile.across.size;
@@ -193,13 +194,13 @@ class Scatter {
     std::int64_t lines = 1;
     bool fresh = true;
     const std::int64_t step = x_.rows.reduced[0].stride * size;
-    for (const std::int64_t& source : sources) {
-      if (tile.across.stride == 1 && &sources.back() - &source >= 2) {
-        for (std::int64_t byte = 0; byte < width * size; byte += 64)
-          prefetch_ahead(x + (&source)[2] * step, byte);
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (tile.across.stride == 1 && i + kAhead < std::ssize(coming)) {
+        for (std::int64_t byte = 0; byte < width * size + 63; byte += 64)
+          prefetch_ahead(x + coming[i + kAhead] * step, byte);
       }
-      gather(packed + lines++ * width * size, x + source * step, size, {1, 0}, tile.across);
-      if (lines < most_lines && &source != &sources.back()) continue;
+      gather(packed + lines++ * width * size, x + sources[i] * step, size, {1, 0}, tile.across);
+      if (lines < most_lines && i + 1 < count) continue;
       adders_.columns(
           {summer_.prepare(packed, lines * width, scratch), width, nullptr, 0, lines, width},
           scratch.balls(), fresh);
