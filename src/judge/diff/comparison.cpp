@@ -156,11 +156,13 @@ DiffTally Comparison::tally(std::int64_t begin, std::int64_t end) const {
   const bool fit_doubles = size_of(part_dtype(type)) < 8 && size_of(part_dtype(b_.dtype())) < 8;
   const auto look =
       fit_doubles ? &Comparison::look_closely<double> : &Comparison::look_closely<Wide>;
+  const std::byte* a = a_.bytes();
+  const std::byte* b = b_.bytes();
   std::array<std::uint8_t, kScreenBlock> marks;
   for (std::int64_t first = begin; first < end; first += kScreenBlock) {
     const std::int64_t count = std::min<std::int64_t>(kScreenBlock, end - first);
-    const std::byte* x = a_.bytes() + first * size;
-    const std::byte* y = alike ? b_.bytes() + first * size : nullptr;
+    const std::byte* x = a + first * size;
+    const std::byte* y = alike ? b + first * size : nullptr;
     if (alike && std::memcmp(x, y, count * size) == 0) continue;
 
     Screened block;

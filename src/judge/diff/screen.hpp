@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/host_memory.hpp"
 #include "cpu/isa.hpp"
 #include "numeric/element.hpp"
 
@@ -45,6 +46,7 @@ void screen(const void* a, const void* b, Records records, std::uint8_t* marks, 
   constexpr bool kLong = sizeof(Element) == 8;
   using Float = std::conditional_t<kLong, double, float>;
   using Bits = std::conditional_t<kLong, std::uint64_t, std::uint32_t>;
+  using Signed = std::make_signed_t<Bits>;
   using Stored = std::conditional_t<sizeof(Element) == 2, std::uint16_t, Bits>;
   constexpr Bits kMagnitude = std::numeric_limits<Stored>::max() / 2;
   constexpr Bits kZero = std::numeric_limits<Bits>::max() / 2 + 1;
@@ -64,7 +66,10 @@ void screen(const void* a, const void* b, Records records, std::uint8_t* marks, 
   const auto most_steps = static_cast<Bits>(records.steps);
   std::array<Bits, kScreenBlock> steps;
   std::array<Float, kScreenBlock> gaps;
-  Bits unusual = 0;
+  Bits other_zeros = 0;
+  Bits widest = 0;
+  Bits longest = 0;
+  Signed excess = 0;
   Bits differing = 0;
   Bits above = 0;
   Bits balance = 0;
@@ -80,33 +85,41 @@ void screen(const void* a, const void* b, Records records, std::uint8_t* marks, 
     const auto gap = std::bit_cast<Float>(std::bit_cast<Bits>(distance) & apart);
     steps[i] = std::max(x, y) - std::min(x, y);
     gaps[i] = gap;
-    unusual |= ((x_bits ^ y_bits) & ~apart) | static_cast<Bits>(!(gap <= most_absolute)) |
-               static_cast<Bits>(gap > most_relative * larger) |
-               static_cast<Bits>(steps[i] > most_steps);
+    // Magnitudes rise with their bits, and a running maximum is cheaper than a comparison.
+    const auto gap_bits = std::bit_cast<Bits>(gap);
+    other_zeros |= (x_bits ^ y_bits) & ~apart;
+    widest = std::max(widest, gap_bits);
+    longest = std::max(longest, steps[i]);
+    excess = std::max(excess,
+                      static_cast<Signed>(gap_bits - std::bit_cast<Bits>(most_relative * larger)));
     differing -= apart;
     above += x > y ? 1 : 0;
     balance += x - y;
   }
-  *out = {unusual != 0,
-          static_cast<std::int64_t>(differing),
-          static_cast<std::int64_t>(above),
-          0,
-          balance,
-          {}};
-  if (unusual != 0) return;
+  const bool unusual = other_zeros != 0 || widest > std::bit_cast<Bits>(most_absolute) ||
+                       longest > most_steps || excess > 0;
+  *out = {
+      unusual, static_cast<std::int64_t>(differing), static_cast<std::int64_t>(above), 0, balance,
+      {}};
+  if (unusual) return;
 
   for (int i = 0; i < kScreenBlock; ++i) marks[i] = steps[i] != 0 ? 1 : 0;
   std::array<double, 16> squares = {};
   for (int i = 0; i < kScreenBlock; i += 16) {
+    // Memory would otherwise stand idle until the next block starts.
+    for (std::size_t byte = 0; byte < 16 * sizeof(Stored); byte += 64) {
+      prefetch_ahead(static_cast<const Stored*>(a) + i, 4096 + byte);
+      prefetch_ahead(static_cast<const Stored*>(b) + i, 4096 + byte);
+    }
     for (int lane = 0; lane < 16; ++lane)
       squares[lane] += static_cast<double>(gaps[i + lane]) * gaps[i + lane];
   }
   for (const double lane : squares) out->squares += lane;
-  for (int power = 0; power < std::numeric_limits<Bits>::digits && most_steps > Bits{1} << power;
+  for (int power = 0; power < std::numeric_limits<Bits>::digits && longest > Bits{1} << power;
        ++power) {
     Bits count = 0;
     for (const Bits step : steps) count += step > Bits{1} << power ? 1 : 0;
-    if ((out->beyond[power] = static_cast<std::int32_t>(count)) == 0) break;
+    out->beyond[power] = static_cast<std::int32_t>(count);
   }
 }
 
