@@ -49,7 +49,7 @@ Tensors normalise(const Given& in) {
   const Tensor centre = in.mean(in.array(0));
   const Tensor variance = var(in.array(0), {in.axes, true});
   const Tensor r = rsqrt(variance + in[3]);
-  return {fma((in[0] - centre) * r, in[1], in[2]), centre, r, variance};
+  return {fma((in[0] - centre) * r, in[1], in[2], {.out = in.out}), centre, r, variance};
 }
 
 /// Of x, weight, bias, eps, and a given mean and variance.
@@ -82,7 +82,7 @@ Tensors rms_norm_gradient(const Given& in) {
 /// Of x, weight and eps. Also gives r.
 Tensors rms_norm(const Given& in) {
   const Tensor r = rsqrt(in.mean(in[0] * in[0]) + in[2]);
-  return {in[0] * r * in[1], r};
+  return {multiply(in[0] * r, in[1], {.out = in.out}), r};
 }
 
 }  // namespace
@@ -105,7 +105,8 @@ Formula layer_named(std::string_view name) {
       {"sigmoid_gradient", [](In in) -> Tensors { return {in[0] * (in[1] * (1 - in[1]))}; }},
       {"silu", [](In in) -> Tensors { return {in[0] * sigmoid(in[0])}; }},
       {"silu_gradient", silu_gradient},
-      {"gelu", [](In in) -> Tensors { return {in[0] * bell_integral(in[0])}; }},
+      {"gelu",
+       [](In in) -> Tensors { return {multiply(in[0], bell_integral(in[0]), {.out = in.out})}; }},
       {"gelu_gradient", gelu_gradient},
       {"gelu_tanh", [](In in) -> Tensors { return {in[0] * gelu_gate(in[0], in[0] * in[0])}; }},
       {"gelu_tanh_gradient", gelu_tanh_gradient},

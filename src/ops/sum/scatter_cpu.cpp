@@ -178,7 +178,8 @@ class Scatter {
   }
 
   /// The group is the first `count` of the sources that are `coming`.
-  void add_group(const Tile& tile, std::span<const std::int64_t> coming, std::int64_t count, int worker) {
+  void add_group(const Tile& tile, std::span<const std::int64_t> coming, std::int64_t count,
+                 int worker) {
     constexpr std::int64_t kAhead = 4;
     const auto sources = coming.first(count);
     SumScratch& scratch = summer_.scratch(worker);
