@@ -50,6 +50,8 @@ class Accumulator:
     `squares=True`. It can be pickled, and shared between threads.
     """
 
+    __module__ = "samebits"  # Pickles record it, and must outlive any private name.
+
     def __init__(
         self, dtype: DTypeLike, shape: int | Iterable[int] = (), *, squares: bool = False
     ) -> None:

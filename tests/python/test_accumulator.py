@@ -206,6 +206,10 @@ def test_copies_and_merged_accumulators_go_their_own_ways():
         assert_holds(other, np.array([1.0, 2.0]))
 
 
+def test_a_pickle_names_nothing_private():
+    assert b"samebits._" not in pickle.dumps(sb.Accumulator("float32"))
+
+
 def test_threads_may_share_one():
     x = varied(FLOAT64, (200, 50, 3))
     shared = sb.Accumulator("float64", 3, squares=True)

@@ -48,7 +48,7 @@ inline std::optional<SbBall> split_sum(const double* x, std::int64_t count) {
   // The rests come to at most room * 2^-53 of `power`, and are multiples of the least last place.
   if (!(range.largest_power() < ceiling) || range.least_power() < room * 0x1p-54 * power)
     return std::nullopt;
-  for (int copy = 0; copy < kCopies; ++copy) tops[copy] = hn::Sub(tops[copy], bias);
+  for (DoubleVector& top : tops) top = hn::Sub(top, bias);
   return SbBall{sum_of_lanes(hn::Add(hn::Add(tops[0], tops[1]), hn::Add(tops[2], tops[3]))),
                 sum_of_lanes(hn::Add(hn::Add(rests[0], rests[1]), hn::Add(rests[2], rests[3]))), 0};
 }
