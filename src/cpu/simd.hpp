@@ -42,6 +42,15 @@ HWY_INLINE hn::Vec<D> load_streaming(D d, const void* array, std::int64_t index,
   return load(d, array, index);
 }
 
+/// `bytes` for `load_streaming` in a loop that only waits for memory. Zen 3 and 4 keep up with such
+/// a loop by themselves, and asking ahead slows them.
+inline std::int64_t lead_of_light_loop(std::int64_t bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_is("amdfam19h")) return 0;
+#endif
+  return bytes;
+}
+
 /// Highway 1.0 has no reductions over 8-bit lanes.
 template <class D>
 HWY_INLINE hn::TFromD<D> largest_lane([[maybe_unused]] D d, hn::Vec<D> v) {

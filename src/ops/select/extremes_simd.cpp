@@ -107,15 +107,17 @@ Extreme extreme_of_run(const void* elements, std::int64_t count, const KeyCodec&
   }
   const D d;
   const VectorKeys<Reader, D> keys_at(codec);
+  const std::int64_t lead = lead_of_light_loop(4096);
   Key best = hwy::LimitsMin<Key>();
   std::int64_t first_block = 0;
   std::int64_t last_block = 0;
   for (std::int64_t block = 0; block < count; block += block_size) {
     const std::int64_t end = std::min(block + block_size, count);
-    LaneMaxima<Reader, D> maxima(keys_at, load(d, elements, end - kWidth));
+    LaneMaxima<Reader, D> maxima(keys_at, load(d, elements, std::min(block, end - kWidth)));
 #pragma GCC unroll 4
     for (std::int64_t i = block; i + kWidth < end; i += kWidth)
-      maxima.add(load_streaming(d, elements, i, 4096));
+      maxima.add(load_streaming(d, elements, i, lead));
+    maxima.add(load(d, elements, end - kWidth));
     const Key largest = largest_lane(d, maxima.keys());
     first_block = largest > best ? block : first_block;
     last_block = largest >= best ? block : last_block;
