@@ -135,9 +135,9 @@ class Engine {
         others_.push_back(task_.loops[loop]);
       }
     }
-    direct_ = !buffered && kernel_.loop != nullptr && (outer < 0 || inner_.size >= kLeastOwnRun);
     if (!buffered && (outer < 0 || inner_.size >= kLeastOwnRun)) {
       columns_ = std::min(inner_.size, kTaskElements);
+      direct_ = kernel_.loop != nullptr;
       rows_ = direct_ ? std::min(outer_.size, kTaskElements / columns_) : 1;
     } else {
       columns_ = std::min(

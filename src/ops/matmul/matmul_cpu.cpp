@@ -12,6 +12,12 @@ namespace samebits {
 namespace {
 
 template <class Real>
+const Real* biases_of(const MatmulTask& task, std::int64_t offset) {
+  static constexpr Real kNoBias = 0;  // A total is never -0.
+  return task.bias != nullptr ? task.bias->data<Real>() + offset : &kNoBias;
+}
+
+template <class Real>
 class Multiplier {
  public:
   Multiplier(const MatmulTask& task, Isa isa)
@@ -166,11 +172,9 @@ class Multiplier {
 
   void finish(const Strip<Real>& strip, std::int64_t bias_offset, std::int64_t out_offset,
               Real* scratch) const {
-    static constexpr Real kNoBias = 0;  // A total is never -0.
     const SbSteps& bias = task_.steps[kBias];
     const SbSteps& out = task_.steps[kOut];
-    const Real* biases =
-        task_.bias != nullptr ? task_.bias->template data<Real>() + bias_offset : &kNoBias;
+    const Real* biases = biases_of<Real>(task_, bias_offset);
     for (std::int64_t row = 0; row < strip.rows; ++row) {
       Real* results = strip.totals + row * strip.row_stride;
       kernels_.finish(results, biases + row * bias.row, {strip.columns, bias.column});
@@ -237,13 +241,11 @@ void multiply_by_chains(const MatmulTask& task, Isa isa) {
     }
     k += chains * depth;
   }
-  for (std::int64_t i = 0; i < size; ++i) {
-    const std::int64_t row = i / task.columns;
-    const std::int64_t column = i % task.columns;
-    const Real added =
-        task.bias == nullptr ? 0 : task.bias->data<Real>()[row * bias.row + column * bias.column];
-    task.out.mutable_data<Real>()[row * out.row + column * out.column] =
-        with_our_nan(totals[i] + added);
+  for (std::int64_t row = 0; row < task.rows; ++row) {
+    Real* results = &totals[row * task.columns];
+    loops::finish(results, biases_of<Real>(task, row * bias.row), {task.columns, bias.column});
+    scatter(task.out.mutable_bytes() + row * out.row * std::int64_t{sizeof(Real)},
+            {task.columns, out.column}, reinterpret_cast<const std::byte*>(results), sizeof(Real));
   }
 }
 

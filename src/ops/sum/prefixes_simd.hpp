@@ -8,6 +8,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
 
+/// The power of two at or under a normal magnitude.
+inline double power_under(double x) { return sb_double(sb_double_bits(x) >> 52 << 52); }
+
 /// Lane i becomes the sum of lanes 0 to i.
 template <int kShift = 1>
 HWY_INLINE DoubleVector scan_lanes(DoubleVector x) {
@@ -75,7 +78,7 @@ inline bool exact_prefixes(const double* x, std::int64_t count, SbBall before, B
     least = hn::Min(least, hn::Sub(magnitude, hn::Set(bits, 1)));  // Zero wraps to the top.
   }
   const std::uint64_t largest = largest_lane(bits, most);
-  const double power = sb_double(largest >> 52 << 52);
+  const double power = power_under(sb_double(largest));
   const bool moderate = largest == 0 || (power > 0x1p-900 && power < 0x1p900);
   if (!moderate || sb_double(smallest_lane(bits, least) + 1) < 0x1p-35 * power) return false;
   const auto bias = hn::Set(d, 0x1p10 * power);

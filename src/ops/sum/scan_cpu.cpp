@@ -135,7 +135,7 @@ class Scan {
     return before;
   }
 
-  /// `EstimateKernels::scan`, if the results have the work type or the input's.
+  /// `EstimateKernels::scan`, if the results have the work type or `narrow_` gives theirs.
   bool scan_directly(const void* terms, SbBall& before, std::int64_t offset, Extent along,
                      SumScratch& scratch) const {
     const int size = recipe_.output.bytes;

@@ -17,9 +17,6 @@ inline bool is_multiple(double x, double unit) {
   return (x + bias) - bias == x;
 }
 
-/// The power of two at or under a normal magnitude.
-inline double power_under(double x) { return sb_double(sb_double_bits(x) >> 52 << 52); }
-
 /// Calls `scanner.step(x, out)` on each vector's worth, with -0 after the last term.
 template <class T, class Scanner>
 HWY_INLINE void scan_all(Scanner& scanner, const T* x, std::int64_t count, T* out) {
