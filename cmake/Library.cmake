@@ -11,11 +11,14 @@ target_include_directories(samebits_internal INTERFACE ${root}/include ${root}/s
 # These follow the user's CXXFLAGS on the command line, and so overrule them.
 target_compile_options(samebits_internal INTERFACE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
-  -Wall -Wextra $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed> $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
+  -Wall -Wextra $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>
+  $<$<BOOL:${SAMEBITS_WERROR}>:-Werror>)
 
 set(isas "")
 if(SAMEBITS_HIGHWAY)
-  find_path(SAMEBITS_HIGHWAY_INCLUDE hwy/highway.h DOC "The folder that holds hwy/highway.h")
+  # An sdist has its own copy.
+  find_path(SAMEBITS_HIGHWAY_INCLUDE hwy/highway.h HINTS ${root}/third_party/highway
+    DOC "The folder that holds hwy/highway.h")
   if(NOT SAMEBITS_HIGHWAY_INCLUDE)
     message(WARNING "Highway was not found (Debian: libhwy-dev); building portable CPU kernels only")
   elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -33,6 +36,8 @@ list(FILTER simd_sources INCLUDE REGEX "_simd\\.cpp$")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${root}/src
   ${root}/src/*.cl ${root}/src/*.h ${root}/src/*.txt)
+# It writes the generated kernels, so the kernel hash covers it.
+list(APPEND embedded graph/emitter.cpp)
 list(TRANSFORM embedded PREPEND ${root}/src/ OUTPUT_VARIABLE embedded_paths)
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 add_custom_command(OUTPUT ${embedded_source}
@@ -84,5 +89,5 @@ foreach(entry IN LISTS isas)
   target_sources(samebits PRIVATE $<TARGET_OBJECTS:samebits_${isa}>)
 endforeach()
 # GCC leaves it to the processor to overlap long chains of steps, and these outgrow its window.
-set_source_files_properties(${root}/src/ops/maths/maths_simd.cpp PROPERTIES
+set_source_files_properties(${root}/src/ops/elementwise/maths_simd.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>")

@@ -17,9 +17,13 @@ enum class DiffPattern : std::uint8_t { one_sign, constant_factor, tail, only_na
 std::string_view name_of(DiffPattern pattern);
 
 struct DiffOptions {
-  /// For an array that was read from text.
+  /// Set these for an array that was read from text, to say how it was printed.
   std::optional<Printing> printed_a = {};
   std::optional<Printing> printed_b = {};
+  /// An element is beyond the tolerance if |a - b| > atol + rtol |b|. Each defaults to that of
+  /// torch.testing.assert_close for the coarser type. Neither changes what counts as differing.
+  std::optional<double> rtol = {};
+  std::optional<double> atol = {};
 };
 
 /// One element that differs.
@@ -37,7 +41,7 @@ struct Difference {
   std::optional<Shape> max_abs_at = {};
   /// Relative to the larger magnitude.
   double max_rel = 0;
-  /// In steps of the coarser type.
+  /// The largest difference, in ulps of the coarser type.
   std::uint64_t max_ulp = 0;
   double rms = 0;
   /// Places where just one value is NaN.
@@ -51,8 +55,21 @@ struct Difference {
   /// The worst few places, worst first.
   std::vector<Mismatch> findings = {};
   detail::FailureMap map = {};
-  /// Of the differences in steps.
+  /// Counts the differences by their size in ulps.
   detail::Histogram histogram = {};
+  /// The rms of the differences over the larger rms of the two arrays.
+  double relative_rms = 0;
+  /// Pearson's, or its real part. It is 1 if nothing differs, and else absent for a constant array.
+  std::optional<double> correlation = 1;
+  /// Whether those two leave out values that are not finite. False if nothing differs.
+  bool skips_values = false;
+  /// Places that differ by more than the tolerance, or in a NaN or an infinity.
+  std::int64_t beyond_tolerance = 0;
+  double share_beyond_tolerance = 0;
+  double rtol = 0;
+  double atol = 0;
+  /// The two in words, with where they come from.
+  std::string tolerance = {};
 
   [[nodiscard]] bool ok() const { return differing == 0; }
   [[nodiscard]] std::string text() const;

@@ -19,6 +19,33 @@ struct BFloat16 {
   std::uint16_t bits;
 };
 
+// The storage types, as their bits. Convert them with `astype` to compute.
+
+struct Float8E4M3FN {
+  std::uint8_t bits;
+};
+
+struct Float8E5M2 {
+  std::uint8_t bits;
+};
+
+struct Float8E4M3FNUZ {
+  std::uint8_t bits;
+};
+
+struct Float8E5M2FNUZ {
+  std::uint8_t bits;
+};
+
+struct Float8E8M0FNU {
+  std::uint8_t bits;
+};
+
+/// One element in the low four bits of a byte.
+struct Float4E2M1FN {
+  std::uint8_t bits;
+};
+
 enum class DType : std::uint8_t {
   boolean,
   int8,
@@ -35,14 +62,22 @@ enum class DType : std::uint8_t {
   float64,
   complex64,
   complex128,
+  float8_e4m3fn,
+  float8_e5m2,
+  float8_e4m3fnuz,
+  float8_e5m2fnuz,
+  float8_e8m0fnu,
+  float4_e2m1fn,
 };
 
 namespace detail {
 
 /// The C++ type of each DType, in the same order.
-using ElementTypes = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                                std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, Float16,
-                                BFloat16, float, double, std::complex<float>, std::complex<double>>;
+using ElementTypes =
+    std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+               std::uint16_t, std::uint32_t, std::uint64_t, Float16, BFloat16, float, double,
+               std::complex<float>, std::complex<double>, Float8E4M3FN, Float8E5M2, Float8E4M3FNUZ,
+               Float8E5M2FNUZ, Float8E8M0FNU, Float4E2M1FN>;
 
 template <class T, class... Types>
 constexpr int position_of(const std::tuple<Types...>* /*list*/) {
@@ -57,8 +92,8 @@ inline constexpr int kPosition = position_of<T>(static_cast<const ElementTypes*>
 
 inline constexpr int kDTypeCount = std::tuple_size_v<detail::ElementTypes>;
 
-/// bool, std::int8_t to std::uint64_t, Float16, BFloat16, float, double, and std::complex of the
-/// last two.
+/// bool, std::int8_t to std::uint64_t, Float16, BFloat16, float, double, std::complex of the
+/// last two, and the storage types.
 template <class T>
 concept Element = (detail::kPosition<T> < kDTypeCount);
 
@@ -70,7 +105,11 @@ constexpr bool is_integer(DType type) { return type >= DType::int8 && type <= DT
 constexpr bool is_real_floating(DType type) {
   return type >= DType::float16 && type <= DType::float64;
 }
-constexpr bool is_complex(DType type) { return type >= DType::complex64; }
+constexpr bool is_complex(DType type) {
+  return type == DType::complex64 || type == DType::complex128;
+}
+/// The float8 and float4 types. They are of none of the kinds above, as nothing computes in them.
+constexpr bool is_storage(DType type) { return type >= DType::float8_e4m3fn; }
 
 /// Bytes per element.
 int size_of(DType type);

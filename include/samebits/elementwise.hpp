@@ -54,8 +54,8 @@ class Operand {  // NOLINT(bugprone-exception-escape): no alternative throws whe
 };
 
 struct ElementwiseOptions {
-  /// Of exactly the result's type and shape. It may overlap the inputs, but not itself. The result
-  /// then views it without owning it.
+  /// It must have exactly the result's type and shape. It may overlap the inputs, but not itself.
+  /// The result then views it without owning it.
   std::optional<MutableView> out = {};
   std::optional<Device> device = {};
 };
@@ -79,7 +79,7 @@ Tensor fma(const Operand& x, const Operand& y, const Operand& z,
 
 Tensor negative(const Operand& x, const ElementwiseOptions& options = {});
 
-/// Of a complex number, the exact magnitude rounded once.
+/// For a complex number it gives the exact magnitude, rounded once.
 Tensor abs(const Operand& x, const ElementwiseOptions& options = {});
 
 Tensor sqrt(const Operand& x, const ElementwiseOptions& options = {});

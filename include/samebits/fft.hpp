@@ -18,8 +18,8 @@ struct Options {
   std::optional<std::int64_t> n = {};
   std::int64_t axis = -1;
   Norm norm = Norm::backward;
-  /// Of exactly the result's type and shape. It may overlap the input, but not itself. The result
-  /// then views it without owning it.
+  /// It must have exactly the result's type and shape. It may overlap the input, but not itself.
+  /// The result then views it without owning it.
   std::optional<MutableView> out = {};
   std::optional<Device> device = {};
 };
@@ -27,8 +27,8 @@ struct Options {
 struct AxesOptions {
   /// The length along each of `axes`, where -1 keeps the input's.
   std::optional<Shape> s = {};
-  /// By default the last two for the `2` forms. For the `n` forms, as many of the last as `s` has
-  /// entries, or all.
+  /// The `2` transforms take the last two axes by default. The `n` transforms take as many of the
+  /// last as `s` has entries, or all.
   std::optional<PerAxis<std::int64_t>> axes = {};
   Norm norm = Norm::backward;
   std::optional<MutableView> out = {};

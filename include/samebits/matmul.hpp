@@ -9,7 +9,7 @@ namespace samebits {
 struct MatmulOptions {
   /// Broadcasts to the result, and is added last. A number is rounded to the working type.
   std::optional<Operand> bias = {};
-  /// Of exactly the result's type and shape. It may overlap the inputs, but not itself.
+  /// It must have exactly the result's type and shape. It may overlap the inputs, but not itself.
   std::optional<MutableView> out = {};
   std::optional<Device> device = {};
 };

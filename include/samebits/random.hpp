@@ -20,10 +20,10 @@ struct RandomOptions {
 /// uint32.
 Tensor random_bits(const View& key, const Shape& size, const RandomBitsOptions& options = {});
 
-/// From 0 up to but not including 1.
+/// The numbers run from 0 up to but not including 1.
 Tensor random_uniform(const View& key, const Shape& size, const RandomOptions& options = {});
 
-/// With mean 0 and variance 1.
+/// The numbers have mean 0 and variance 1.
 Tensor random_normal(const View& key, const Shape& size, const RandomOptions& options = {});
 
 }  // namespace samebits

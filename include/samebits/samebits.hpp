@@ -10,6 +10,8 @@
 #include "samebits/judge.hpp"
 #include "samebits/maths.hpp"
 #include "samebits/matmul.hpp"
+#include "samebits/nn.hpp"
+#include "samebits/product.hpp"
 #include "samebits/random.hpp"
 #include "samebits/select.hpp"
 #include "samebits/shape.hpp"

@@ -5,12 +5,12 @@
 
 #include "samebits/tensor.hpp"
 
-// With d = x - max(x) and the exact sum s of exp(d). 16-bit types are worked in float32.
+// Below, d is x - max(x) and s is the exact sum of exp(d). 16-bit types are worked in float32.
 namespace samebits {
 
 struct SoftmaxOptions {
   std::int64_t axis = -1;
-  /// Of exactly the result's type and shape. It may overlap the input, but not itself.
+  /// It must have exactly the result's type and shape. It may overlap the input, but not itself.
   std::optional<MutableView> out = {};
   std::optional<Device> device = {};
 };

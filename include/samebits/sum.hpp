@@ -34,7 +34,7 @@ struct VecdotOptions {
 struct CumsumOptions {
   std::int64_t axis = -1;
   std::optional<DType> dtype = {};
-  /// Of exactly the result's type and shape. It may overlap the input, but not itself.
+  /// It must have exactly the result's type and shape. It may overlap the input, but not itself.
   std::optional<MutableView> out = {};
   std::optional<Device> device = {};
 };

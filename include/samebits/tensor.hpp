@@ -37,8 +37,8 @@ class View {
   View(const std::vector<T>& elements)
       : View(elements.data(), Shape{static_cast<std::int64_t>(elements.size())}) {}
 
-  /// For device memory, or a type known only at run time. Throws ValueError if the description
-  /// cannot be right: a null or misaligned address, or offsets that overflow.
+  /// Use this for device memory, or a type known only at run time. Throws ValueError if the
+  /// description cannot be right: a null or misaligned address, or offsets that overflow.
   View(const Location& location, DType dtype, const Shape& shape, const Strides& strides);
 
   [[nodiscard]] DType dtype() const { return dtype_; }
@@ -58,7 +58,7 @@ class View {
     return reinterpret_cast<const T*>(bytes());
   }
 
-  /// As `data`, untyped.
+  /// The same address as `data` gives, without a type.
   [[nodiscard]] const std::byte* bytes() const;
 
  private:

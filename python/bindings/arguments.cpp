@@ -75,7 +75,7 @@ std::optional<DType> read_dtype(nb::handle name) {
 
 std::optional<Device> read_device(nb::handle device) {
   if (device.is_none()) return std::nullopt;
-  // Through str(), so that an entry of devices() or a torch.device serves as well.
+  // It goes through str(), so that an entry of devices() or a torch.device serves as well.
   return Device(read_word("device", nb::str(device)));
 }
 
@@ -91,9 +91,9 @@ std::optional<Shape> read_list(std::string_view name, nb::handle list) {
   return items;
 }
 
-Shape read_size(nb::handle size) {
-  if (const std::optional<Shape> shape = read_list("size", size)) return *shape;
-  throw TypeError("size must be a length or a shape, got None");
+Shape read_size(nb::handle size, std::string_view name) {
+  if (const std::optional<Shape> shape = read_list(name, size)) return *shape;
+  throw TypeError(concat(name, " must be a length or a shape, got None"));
 }
 
 nb::tuple to_tuple(const Shape& shape) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -14,6 +15,7 @@
 #include <string_view>
 
 #include "core/entry_point.hpp"
+#include "lenders.hpp"
 #include "samebits/samebits.hpp"
 
 namespace samebits::python {
@@ -27,7 +29,13 @@ void bind_sort(nb::module_& module);
 void bind_sum(nb::module_& module);
 void bind_elementwise(nb::module_& module);
 void bind_fft(nb::module_& module);
-void bind_recipes(nb::module_& module);
+void bind_matmul(nb::module_& module);
+void bind_softmax(nb::module_& module);
+void bind_random(nb::module_& module);
+void bind_graph(nb::module_& module);
+void bind_known_calls(nb::module_& module);
+void bind_float_mode(nb::module_& module);
+void bind_fingerprint(nb::module_& module);
 void bind_judge(nb::module_& module);
 void bind_cases(nb::module_& module);
 
@@ -43,30 +51,62 @@ std::optional<DType> read_dtype(nb::handle name);
 std::optional<Device> read_device(nb::handle device);
 std::optional<Shape> read_list(std::string_view name, nb::handle list);
 /// A length or a list of them.
-Shape read_size(nb::handle size);
+Shape read_size(nb::handle size, std::string_view name = "size");
 fft::Norm read_norm(nb::handle norm);
-/// Each a Tensor or a Python number.
+/// A Tensor or a Python number.
+Operand read_operand(nb::handle x);
 std::vector<Operand> read_operands(const nb::list& given);
+
+/// Throws TypeError.
+DType dtype_from(nb::dlpack::dtype given);
 
 nb::tuple to_tuple(const Shape& shape);
 nb::object to_numpy(const Tensor& tensor);
 
 /// Python ends a daemon thread that asks for the GIL at exit by unwinding its stack, which would
-/// abort the process from nanobind's guard. Such a thread waits here for the end instead.
+/// abort the process from a destructor. Such a thread waits here for the end instead.
+template <class Acquire>
+auto acquire_or_pause(const Acquire& acquire) {
+  try {
+    return acquire();
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
+class WithGil {
+ public:
+  WithGil() = default;
+  WithGil(const WithGil&) = delete;
+  WithGil& operator=(const WithGil&) = delete;
+  ~WithGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_ = acquire_or_pause(PyGILState_Ensure);
+};
+
+/// For what holds objects of Python's, and may be dropped without the GIL.
+template <class T>
+std::shared_ptr<T> shared_with_gil(T value) {
+  return {new T(std::move(value)), [](T* held) {
+            const WithGil locked;
+            delete held;
+          }};
+}
+
+/// Spans a binding's work, and settles the loans among its arguments however that work ends.
 class WithoutGil {
  public:
   WithoutGil() = default;
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (...) {
-      while (true) pause();
-    }
+    loans_.settle();
+    acquire_or_pause([&] { PyEval_RestoreThread(state_); });
   }
 
  private:
+  LoansInUse loans_;
   PyThreadState* state_ = PyEval_SaveThread();
 };
 
@@ -74,9 +114,14 @@ class WithoutGil {
 template <class ReadOptions, class Work>
 auto call(std::string_view operation, const ReadOptions& read_options, const Work& work) {
   return naming_errors(operation, [&] {
-    const auto options = read_options();
-    const WithoutGil released;
-    return work(options);
+    try {
+      const auto options = read_options();
+      const WithoutGil released;
+      return work(options);
+    } catch (...) {
+      forget_arguments();
+      throw;
+    }
   });
 }
 

@@ -20,6 +20,10 @@ void bind_cases(nb::module_& module) {
       .def_prop_ro("golden", cases::golden_digest)
       .def("inputs", cases::make_inputs, "seed"_a = 0, released)
       .def(
+          "compile",
+          [](const Case& of, std::string_view device) { cases::compile(of, Device(device)); },
+          "device"_a, released)
+      .def(
           "run",
           [](const Case& of, const std::vector<Tensor>& inputs, std::string_view device) {
             return cases::run(of, inputs, Device(device));

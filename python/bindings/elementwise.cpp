@@ -1,6 +1,7 @@
 #include "ops/elementwise/elementwise.hpp"
 
 #include <nanobind/stl/complex.h>
+#include <nanobind/stl/vector.h>
 
 #include "ops/elementwise/backends.hpp"
 #include "plain_array.hpp"
@@ -17,27 +18,15 @@ detail::Integer read_long(nb::handle number) {
   return {number < nb::int_(0), nb::cast<std::uint64_t>(top) | (cut ? 1 : 0), shift};
 }
 
-/// A Tensor, or a Python number.
-Operand read_operand(nb::handle x) {
-  if (nb::isinstance<Tensor>(x)) return nb::cast<const Tensor&>(x);
-  if (nb::isinstance<nb::bool_>(x)) return nb::cast<bool>(x);
-  if (nb::isinstance<nb::float_>(x)) return nb::cast<double>(x);
-  if (!nb::isinstance<nb::int_>(x)) return nb::cast<std::complex<double>>(x);
-  std::int64_t number = 0;
-  return nb::try_cast(x, number) ? Operand(number) : Operand(read_long(x));
-}
-
 Tensor run(std::string_view name, const std::vector<Operand>& operands, const Tensor* out,
            nb::handle device) {
-  const auto* signature = std::find_if(kSignatures.begin(), kSignatures.end(),
-                                       [&](const Signature& one) { return one.name == name; });
+  const int operation = primitive_named(name);
   const auto read = [&] {
     return ElementwiseOptions{out != nullptr ? std::optional<MutableView>(*out) : std::nullopt,
                               read_device(device)};
   };
   return call(name, read, [&](const ElementwiseOptions& options) {
-    return elementwise(static_cast<int>(signature - kSignatures.begin()), operands, options,
-                       ResultOrder::first_array);
+    return elementwise(operation, operands, options, ResultOrder::first_array);
   });
 }
 
@@ -74,7 +63,39 @@ Tensor call_astype(const Tensor& x, nb::handle dtype, nb::handle device) {
       });
 }
 
+void bind_table(nb::module_& module) {
+  static constexpr std::array kGroups = {"arithmetic", "conversion", "piecewise", "maths"};
+  nb::class_<Primitive>(module, "Primitive", "A row of the table of elementwise operations.")
+      .def_ro("name", &Primitive::name)
+      .def_ro("inputs", &Primitive::inputs)
+      .def_ro("is_public", &Primitive::is_public)
+      .def_prop_ro("domain",
+                   [](const Primitive& row) {
+                     return std::array{"all", "positive", "unit", "above_one"}.at(
+                         static_cast<int>(row.domain));
+                   })
+      .def_prop_ro("group",
+                   [](const Primitive& row) { return kGroups.at(static_cast<int>(row.group)); })
+      .def(
+          "takes",
+          [](const Primitive& row, std::string_view dtype) {
+            const DType type = parse_dtype(dtype);
+            return !is_storage(type) && row.takes(type);
+          },
+          "dtype"_a);
+  module.def("primitives", [] { return std::vector(kPrimitives.begin(), kPrimitives.end()); });
+}
+
 }  // namespace
+
+Operand read_operand(nb::handle x) {
+  if (nb::isinstance<Tensor>(x)) return nb::cast<const Tensor&>(x);
+  if (nb::isinstance<nb::bool_>(x)) return nb::cast<bool>(x);
+  if (nb::isinstance<nb::float_>(x)) return nb::cast<double>(x);
+  if (!nb::isinstance<nb::int_>(x)) return nb::cast<std::complex<double>>(x);
+  std::int64_t number = 0;
+  return nb::try_cast(x, number) ? Operand(number) : Operand(read_long(x));
+}
 
 std::vector<Operand> read_operands(const nb::list& given) {
   std::vector<Operand> operands;
@@ -84,6 +105,7 @@ std::vector<Operand> read_operands(const nb::list& given) {
 }
 
 void bind_elementwise(nb::module_& module) {
+  bind_table(module);
   module.def("elementwise", call_elementwise, "name"_a, "operands"_a, "out"_a.none(),
              "device"_a.none());
   module.def("elementwise_on_plain_arrays", call_on_plain_arrays, "name"_a, "operands"_a,

@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "core/text.hpp"
+#include "device/accelerator.hpp"
 #include "device/kernel_source.hpp"
 #include "device/nvrtc.hpp"
 
@@ -55,7 +56,10 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate_error);
   nb::exception<samebits::DeviceError>(module, "DeviceError", PyExc_RuntimeError).attr("__doc__") =
       "A device that is unknown, absent or unfit, or whose driver failed.";
+  const nb::exception<samebits::Float64Refusal> refusal(module, "Float64Refusal",
+                                                        module.attr("DeviceError"));
   module.def("version", [] { return std::string_view(SAMEBITS_VERSION); });
+  close_loans_at_exit();
   bind_devices(module);
   bind_threads(module);
   bind_tensor(module);
@@ -64,7 +68,13 @@ NB_MODULE(_core, module) {
   bind_sum(module);
   bind_elementwise(module);
   bind_fft(module);
-  bind_recipes(module);
+  bind_matmul(module);
+  bind_softmax(module);
+  bind_random(module);
+  bind_graph(module);
+  bind_known_calls(module);
+  bind_float_mode(module);
+  bind_fingerprint(module);
   bind_judge(module);
   bind_cases(module);
 }

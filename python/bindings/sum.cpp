@@ -1,4 +1,6 @@
 #include "bindings.hpp"
+#include "ops/expansion/expansion.hpp"
+#include "samebits/product.hpp"
 
 namespace samebits::python {
 namespace {
@@ -54,6 +56,15 @@ Tensor call_cumsum(const Tensor& x, nb::handle axis, nb::handle dtype,
       [&](const CumsumOptions& options) { return cumsum(x, options); });
 }
 
+Tensor call_cumprod(const Tensor& x, nb::handle axis, nb::handle dtype, nb::handle device) {
+  return call(
+      "cumprod",
+      [&] {
+        return CumprodOptions{read_one_axis(axis), read_dtype(dtype), read_device(device)};
+      },
+      [&](const CumprodOptions& options) { return cumprod(x, options); });
+}
+
 Tensor call_index_add(const Tensor& x, const Tensor& index, const Tensor& source, nb::handle axis,
                       nb::handle device) {
   return call(
@@ -62,6 +73,19 @@ Tensor call_index_add(const Tensor& x, const Tensor& index, const Tensor& source
         return IndexAddOptions{read_one_axis(axis), read_device(device)};
       },
       [&](const IndexAddOptions& options) { return index_add(x, index, source, options); });
+}
+
+Tensor call_grow_expansions(const Tensor& pairs, const Tensor& terms, nb::handle device) {
+  return call(
+      "grow_expansions", [&] { return read_device(device); },
+      [&](std::optional<Device> where) { return grow_expansions(pairs, terms, where); });
+}
+
+void call_divide_sums(const Tensor& rows, std::int64_t divisor, const Tensor& out,
+                      nb::handle device) {
+  call(
+      "divide_sums", [&] { return read_device(device); },
+      [&](std::optional<Device> where) { divide_sums(rows, divisor, out, where); });
 }
 
 Accumulator make_accumulator(nb::handle dtype, const nb::tuple& sizes, nb::handle squares) {
@@ -136,6 +160,8 @@ void bind_accumulator(nb::module_& module) {
 
 void bind_sum(nb::module_& module) {
   bind_reduction(module, "sum", sum);
+  bind_reduction(module, "prod", prod);
+  module.def("cumprod", call_cumprod, "x"_a, "axis"_a.none(), "dtype"_a.none(), "device"_a.none());
   bind_reduction(module, "mean", mean);
   bind_reduction(module, "norm", norm);
   bind_spread(module, "var", var);
@@ -145,6 +171,8 @@ void bind_sum(nb::module_& module) {
              "device"_a.none());
   module.def("index_add", call_index_add, "x"_a, "index"_a, "source"_a, "axis"_a.none(),
              "device"_a.none());
+  module.def("grow_expansions", call_grow_expansions, "pairs"_a, "terms"_a, "device"_a.none());
+  module.def("divide_sums", call_divide_sums, "rows"_a, "divisor"_a, "out"_a, "device"_a.none());
   bind_accumulator(module);
 }
 

@@ -1,20 +1,29 @@
 // Tensors, and their exchange with other frameworks without a copy.
 
-#include <nanobind/ndarray.h>
-
 #include <array>
 #include <bit>
 #include <memory>
 
 #include "bindings.hpp"
 #include "core/text.hpp"
+#include "core/visit.hpp"
 
 namespace samebits::python {
 namespace {
 
 using Code = nb::dlpack::dtype_code;
 
+/// DLPack packs two float4 elements into a byte, and a tensor has a byte for each.
+constexpr const char* kPackedFloat4 =
+    "DLPack packs float4_e2m1fn two to a byte; exchange it as a NumPy, PyTorch or JAX array";
+
 nb::dlpack::dtype dlpack_dtype(DType dtype) {
+  if (is_storage(dtype)) {
+    // DLPack's codes, in the order of DType. Older releases of nanobind have no names for them.
+    constexpr std::array<std::uint8_t, 6> kCodes = {10, 12, 11, 13, 14, 17};
+    return {kCodes.at(static_cast<int>(dtype) - kArithmeticTypeCount),
+            static_cast<std::uint8_t>(dtype == DType::float4_e2m1fn ? 4 : 8), 1};
+  }
   Code code = is_signed_integer(dtype) ? Code::Int : Code::UInt;
   if (is_real_floating(dtype)) code = dtype == DType::bfloat16 ? Code::Bfloat : Code::Float;
   if (is_complex(dtype)) code = Code::Complex;
@@ -22,14 +31,10 @@ nb::dlpack::dtype dlpack_dtype(DType dtype) {
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
-DType dtype_from(nb::dlpack::dtype given) {
-  for (int type = 0; type < kDTypeCount; ++type) {
-    if (dlpack_dtype(static_cast<DType>(type)) == given) return static_cast<DType>(type);
-  }
-  throw TypeError(concat(
-      "expected bool, integer, floating or complex elements of a standard width, got DLPack type ",
-      int{given.code}, " of ", int{given.bits}, " bits"));
-}
+/// NumPy's own types, which the buffer protocol and `__cuda_array_interface__` can name.
+bool is_numpy_type(DType dtype) { return dtype != DType::bfloat16 && !is_storage(dtype); }
+
+DType unsigned_like(DType dtype) { return size_of(dtype) == 1 ? DType::uint8 : DType::uint16; }
 
 Device device_from(int type, int index) {
   if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return {};
@@ -46,34 +51,44 @@ std::pair<int, int> dlpack_device(const Tensor& tensor) {
           device.index()};
 }
 
-/// `source` is a NumPy array or a DLPack capsule. NumPy can only show bfloat16 as uint16.
-Tensor borrow(std::string_view operation, nb::handle source, bool as_bfloat16) {
+struct FrameworkHandle {
+  SharedFramework shared;
+};
+
+/// `source` is a NumPy array or a DLPack capsule. If its elements are the bits of a type that it
+/// cannot name, `bits_of` names that type.
+Tensor borrow(std::string_view operation, nb::handle source,
+              std::optional<std::string_view> bits_of, std::optional<cuda::Stream> stream,
+              const std::optional<FrameworkHandle>& framework) {
   return naming_errors(operation, [&]() -> Tensor {
     const auto array = std::make_shared<nb::ndarray<nb::ro>>();
     if (!nb::try_cast(source, *array, false))
       throw TypeError(concat("cannot read the memory of ", nb::inst_name(source).c_str()));
     const DType stored = dtype_from(array->dtype());
+    const DType dtype = bits_of ? parse_dtype(*bits_of) : stored;
+    if (size_of(dtype) != size_of(stored))
+      throw TypeError(concat(stored, " elements cannot be the bits of ", dtype));
     const Shape shape(array->shape_ptr(), array->shape_ptr() + array->ndim());
     const Strides strides(array->stride_ptr(), array->stride_ptr() + array->ndim());
     const Location location{array->data(), 0,
                             device_from(array->device_type(), array->device_id())};
-    return {View(location, as_bfloat16 && stored == DType::uint16 ? DType::bfloat16 : stored, shape,
-                 strides),
-            array};
+    const View view(location, dtype, shape, strides);
+    return view.device().is_host()
+               ? Tensor(view, array)
+               : on_loan(view, array, stream, framework ? framework->shared : nullptr);
   });
 }
 
 Tensor borrow_cuda(std::uintptr_t address, std::string_view dtype,
                    const std::vector<std::int64_t>& sizes,
                    const std::optional<std::vector<std::int64_t>>& strides,
-                   std::optional<cuda::Stream> stream, nb::handle /*owner*/) {
+                   std::optional<cuda::Stream> stream, const nb::object& owner) {
   const auto* base = std::bit_cast<const void*>(address);
   const Shape shape(sizes.begin(), sizes.end());
   const Device device = cuda::device_of(base);
-  if (stream) cuda::wait_for(device, *stream);
-  return {View({base, 0, device}, parse_dtype(dtype), shape,
-               strides ? Strides(strides->begin(), strides->end()) : contiguous_strides(shape)),
-          nullptr};
+  const View view({base, 0, device}, parse_dtype(dtype), shape,
+                  strides ? Strides(strides->begin(), strides->end()) : contiguous_strides(shape));
+  return on_loan(view, shared_with_gil(owner), stream);
 }
 
 const std::byte* address_of(const Tensor& tensor) {
@@ -91,15 +106,21 @@ nb::object lend(const Tensor& tensor, DType shown_as) {
                   nb::rv_policy::reference);
 }
 
-Tensor on_host(const Tensor& tensor) {
-  if (tensor.device().is_host()) return tensor;
+Tensor copy_on(Device device, const Tensor& tensor) {
+  note_argument(tensor);
   const WithoutGil released;
-  return to_device(tensor, Device());
+  return to_device(tensor, device);
+}
+
+Tensor on_host(const Tensor& tensor) {
+  return tensor.device().is_host() ? tensor : copy_on(Device(), tensor);
 }
 
 nb::object to_dlpack(const Tensor& tensor, std::optional<std::int64_t> stream,
                      nb::handle max_version, std::optional<std::pair<int, int>> wanted_device,
                      std::optional<bool> copy) {
+  if (tensor.dtype() == DType::float4_e2m1fn)
+    throw nb::buffer_error(concat("__dlpack__: ", kPackedFloat4).c_str());
   const bool to_host =
       wanted_device == std::pair<int, int>(nb::device::cpu::value, 0) && !tensor.device().is_host();
   if (to_host ? copy == false
@@ -107,23 +128,23 @@ nb::object to_dlpack(const Tensor& tensor, std::optional<std::int64_t> stream,
     throw nb::buffer_error("__dlpack__: the tensor is on another device than the one asked for");
   }
   const Tensor exported =
-      to_host || copy == true ? to_device(tensor, to_host ? Device() : tensor.device()) : tensor;
+      to_host || copy == true ? copy_on(to_host ? Device() : tensor.device(), tensor) : tensor;
   if (exported.device().kind() == Device::Kind::opencl) {
     throw nb::buffer_error("__dlpack__: an OpenCL buffer cannot be shared; use .numpy()");
   }
   if (exported.device().kind() == Device::Kind::cuda) {
     // None is the legacy default stream, which is ours, and -1 asks for no ordering.
-    cuda::hand_over(exported, stream > 0 ? *stream : cuda::kOurStream);
+    python::hand_over(exported, stream > 0 ? *stream : cuda::kOurStream);
   }
   return lend<nb::array_api>(exported, exported.dtype())
       .attr("__dlpack__")("max_version"_a = max_version);
 }
 
 nb::dict cuda_array_interface(const Tensor& tensor) {
-  if (tensor.device().kind() != Device::Kind::cuda || tensor.dtype() == DType::bfloat16) {
+  if (tensor.device().kind() != Device::Kind::cuda || !is_numpy_type(tensor.dtype())) {
     throw nb::attribute_error("only a CUDA tensor of a NumPy type has __cuda_array_interface__");
   }
-  cuda::hand_over(tensor, cuda::kOurStream);
+  python::hand_over(tensor, cuda::kOurStream);
   Strides bytes = tensor.strides();
   for (std::int64_t& stride : bytes) stride *= size_of(tensor.dtype());
   nb::dict interface;
@@ -140,12 +161,22 @@ nb::dict cuda_array_interface(const Tensor& tensor) {
 
 }  // namespace
 
+DType dtype_from(nb::dlpack::dtype given) {
+  if (given.code == dlpack_dtype(DType::float4_e2m1fn).code) throw TypeError(kPackedFloat4);
+  for (int type = 0; type < kDTypeCount; ++type) {
+    if (dlpack_dtype(static_cast<DType>(type)) == given) return static_cast<DType>(type);
+  }
+  throw TypeError(concat(
+      "expected bool, integer, floating or complex elements of a standard width, got DLPack type ",
+      int{given.code}, " of ", int{given.bits}, " bits"));
+}
+
 nb::object to_numpy(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   nb::object array =
-      lend<nb::numpy>(on_host(tensor), dtype == DType::bfloat16 ? DType::uint16 : dtype);
-  // The buffer protocol has no bfloat16, and turns 64-bit integers into NumPy's rare longlong.
-  if (dtype != DType::bfloat16 && dtype != DType::int64 && dtype != DType::uint64) return array;
+      lend<nb::numpy>(on_host(tensor), is_numpy_type(dtype) ? dtype : unsigned_like(dtype));
+  // The buffer protocol turns 64-bit integers into NumPy's rare longlong.
+  if (is_numpy_type(dtype) && dtype != DType::int64 && dtype != DType::uint64) return array;
   static std::array<nb::handle, kDTypeCount> numpy_dtypes;
   nb::handle& numpy_dtype = numpy_dtypes[static_cast<int>(dtype)];
   if (!numpy_dtype.is_valid()) {
@@ -185,19 +216,44 @@ void bind_tensor(nb::module_& module) {
         return concat("<Tensor ", tensor.dtype(), tensor.shape(), " on ", tensor.device(), '>');
       });
 
-  module.def("borrow", borrow, "operation"_a, "source"_a, "as_bfloat16"_a = false);
+  nb::class_<FrameworkHandle>(module, "Framework",
+                              "A library that lets us work on its stream and in its memory.")
+      .def(
+          "__init__",
+          [](FrameworkHandle* self, const nb::object& allocate, bool guards, bool asserts) {
+            new (self) FrameworkHandle{shared_with_gil(Framework{allocate, guards, asserts})};
+          },
+          "allocate"_a, nb::kw_only(), "guards_memory"_a = false, "asserts_on_device"_a = false);
+  module.def("borrow", borrow, "operation"_a, "source"_a, "bits_of"_a = nb::none(),
+             "stream"_a = nb::none(), "framework"_a = nb::none());
+  module.def(
+      "place_in_block",
+      [](const Tensor& result) {
+        return std::tuple(block_of(result), result.location().offset, to_tuple(result.strides()));
+      },
+      "result"_a,
+      nb::sig("def place_in_block(result: Tensor) -> tuple[typing.Any, int, tuple[int, ...]]"));
   module.def("borrow_cuda", borrow_cuda, "address"_a, "dtype"_a, "shape"_a, "strides"_a.none(),
-             "stream"_a.none(), "owner"_a, nb::keep_alive<0, 6>());
-  module.def("hand_over", cuda::hand_over, "result"_a, "stream"_a);
+             "stream"_a.none(), "owner"_a);
   module.def(
       "host_capsule",
       [](const Tensor& tensor) { return lend<nb::no_framework>(on_host(tensor), tensor.dtype()); },
+      "tensor"_a);
+  module.def(
+      "as_bytes",
+      [](const Tensor& tensor) {
+        if (!is_storage(tensor.dtype()))
+          throw TypeError(concat("expected a storage type, got ", tensor.dtype()));
+        return Tensor(View(tensor.location(), DType::uint8, tensor.shape(), tensor.strides()),
+                      tensor.owner());
+      },
       "tensor"_a);
   module.def(
       "digest", [](const Tensor& x) { return digest(x); }, "x"_a, nb::call_guard<WithoutGil>());
   module.def(
       "to_device",
       [](const Tensor& x, nb::handle device) {
+        note_own_result();
         return call(
             "to_device", [&] { return read_device(device).value_or(x.device()); },
             [&](Device target) { return to_device(x, target); });

@@ -31,6 +31,8 @@ enum class Pattern : std::uint8_t {
   hard,        ///< The operation's `hard_inputs`, drawn at random.
   rising,      ///< Each element above the one before, for as long as the type allows.
   falling,     ///< The negatives of those.
+  unit,        ///< The fractions of `normal`, from -1 to 1.
+  above_one,   ///< `positive` plus 1.
 };
 
 /// How the same logical elements lie in memory.
@@ -50,14 +52,14 @@ struct Input {
 };
 
 /// A keyword argument as Python would pass it. The empty alternative is None.
-using Argument =
-    std::variant<std::monostate, bool, std::int64_t, std::string, std::vector<std::int64_t>>;
+using Argument = std::variant<std::monostate, bool, std::int64_t, double, std::string,
+                              std::vector<std::int64_t>>;
 using Arguments = std::map<std::string, Argument>;
 
 enum class Size : std::uint8_t {
   small,   ///< Quick even under a race detector.
   medium,  ///< Engages threads and slices, yet quick under an emulator.
-  large,   ///< For the benchmark and the burn-in; it has no golden digest.
+  large,   ///< For the benchmark and the burn-in; too slow for the oracle.
 };
 
 struct Case {
@@ -65,6 +67,8 @@ struct Case {
   std::vector<Input> inputs;
   Arguments arguments = {};
   Size size = Size::small;
+  /// Whether a device gives it the kernels that are meant for large arrays.
+  bool as_if_large = false;
 
   /// Unique, such as "mode float16[600,100] normal axis=-1".
   [[nodiscard]] std::string name() const;
@@ -72,7 +76,7 @@ struct Case {
 
 const std::vector<Case>& all();
 
-/// On the host. The golden digests are for seed 0.
+/// Makes a case's inputs on the host. The golden digests are for seed 0.
 std::vector<Tensor> make_inputs(const Case& of, std::uint64_t seed = 0);
 
 /// The bits of a maths function's arguments whose results lie nearest a tie.
@@ -81,10 +85,13 @@ std::vector<std::uint64_t> hard_inputs(std::string_view function, DType type);
 /// Every output, in the order that Python returns them.
 std::vector<Tensor> run(const Case& of, const std::vector<Tensor>& inputs, Device device);
 
+/// Compiles the kernels that `run` would launch on the device, and runs none of them.
+void compile(const Case& of, Device device);
+
 /// 128 bits of the SHA-256 of the outputs' digests.
 std::string digest_of(const std::vector<Tensor>& outputs);
 
-/// From golden.txt.
+/// Reads golden.txt, or large.txt for a large case, whose digest is the reference's.
 std::optional<std::string> golden_digest(const Case& of);
 
 }  // namespace samebits::cases

@@ -23,7 +23,13 @@ Family sort_family();
 Family sum_family();
 Family elementwise_family();
 Family fft_family();
-Family recipe_family();
+Family matmul_family();
+Family softmax_family();
+Family random_family();
+/// Has a runner for every row of the table of layers. A case's arguments fill the parameters that
+/// they name, and its inputs fill the others in order, so `{"weight", kNone}` skips an array.
+/// With the argument `calls`, that many calls in one graph each take their share of the inputs.
+Family layer_family();
 
 /// A shape, and the axis to work along.
 struct Work {
@@ -32,10 +38,17 @@ struct Work {
   Size size = Size::small;
 };
 
+inline constexpr std::monostate kNone{};
+
 inline Argument axis(std::int64_t number) { return number; }
 
 inline constexpr std::array kLayouts = {Layout::contiguous, Layout::transposed, Layout::reversed,
                                         Layout::sliced, Layout::broadcast};
+
+inline Case as_if_large(Case small) {
+  small.as_if_large = true;
+  return small;
+}
 
 /// The entry after the last is the first again.
 template <class Items>

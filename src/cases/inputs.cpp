@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cases/cases.hpp"
+#include "core/arithmetic.hpp"
 #include "core/embedded.hpp"
 #include "core/layout.hpp"
 #include "core/text.hpp"
@@ -16,14 +17,6 @@
 
 namespace samebits::cases {
 namespace {
-
-/// The SplitMix64 finaliser: an element's randomness depends on its position alone.
-std::uint64_t scramble(std::uint64_t x) {
-  x = (x + 1) * 0x9e3779b97f4a7c15;
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-  x = (x ^ x >> 27) * 0x94d049bb133111eb;
-  return x ^ x >> 31;
-}
 
 /// Makes the bits of real elements, or of the parts of complex ones.
 class Maker {
@@ -60,6 +53,10 @@ class Maker {
         return scaled(static_cast<std::int64_t>(random % 4096), 0);
       case Pattern::positive:
         return scaled(std::abs(bell(random)), floating_ ? -58 : -54);
+      case Pattern::unit:
+        return scaled(bell(random) % (std::int64_t{1} << 58), -58);
+      case Pattern::above_one:
+        return scaled(std::abs(bell(random)) + (std::int64_t{1} << 58), -58);
       case Pattern::masked:
         return random % 2 == 0 ? sign_ | sb_infinity(format_) : scaled(bell(random), -58);
       case Pattern::hard:

@@ -11,7 +11,7 @@
 namespace samebits {
 namespace {
 
-/// As `visit_width`, for elements of 16 bytes too.
+/// Does what `visit_width` does, and takes elements of 16 bytes too.
 template <class Body>
 void visit_bytes(int size, const Body& body) {
   size == 16 ? body.template operator()<std::array<std::int64_t, 2>>() : visit_width(size, body);

@@ -85,6 +85,24 @@ Span span_of(const View& x) {
   return span;
 }
 
+std::optional<Strides> strides_like(const View& model) {
+  if (model.size() == 0 || model.is_contiguous()) return std::nullopt;
+  Shape axes;
+  for (int axis = model.rank() - 1; axis >= 0; --axis) {
+    if (model.shape()[axis] == 1) continue;
+    if (model.strides()[axis] == 0) return std::nullopt;
+    axes.push_back(axis);
+  }
+  const auto step = [&](std::int64_t axis) { return std::abs(model.strides()[axis]); };
+  if (std::ranges::is_sorted(axes, {}, step)) return std::nullopt;
+  std::ranges::stable_sort(axes, {}, step);
+  Strides strides = contiguous_strides(model.shape());
+  std::int64_t reach = 1;
+  for (const std::int64_t axis : axes)
+    strides[axis] = std::exchange(reach, reach * model.shape()[axis]);
+  return strides;
+}
+
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
   if (a.size() < b.size()) return broadcast_shape(b, a);
   Shape shape = a;

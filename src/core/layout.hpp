@@ -82,6 +82,10 @@ struct Span {
 
 Span span_of(const View& x);
 
+/// Without gaps, and with the axes in the order that the model's have in memory. Nothing if that is
+/// C order, or if the model is broadcast and so has no order.
+std::optional<Strides> strides_like(const View& model);
+
 /// Empty if the shapes do not broadcast.
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
@@ -94,10 +98,10 @@ View with_axis_last(const View& x, std::int64_t given);
 /// `count` slices along an axis, from number `first`.
 View slice_of(const View& x, int axis, std::int64_t first, std::int64_t count);
 
-/// With one more axis, of size 1, before axis number `place`.
+/// Inserts an axis of size 1 before axis number `place`.
 View with_new_axis(const View& x, int place);
 
-/// With the last two axes exchanged.
+/// Exchanges the last two axes.
 View transposed(const View& x);
 
 /// The index, per axis, of element number `flat` in C order.

@@ -21,8 +21,6 @@ class Sha256 {
  private:
   static constexpr std::size_t kBlockBytes = 64;
 
-  void compress();
-
   std::array<std::uint32_t, 8> state_;
   std::array<std::uint8_t, kBlockBytes> block_ = {};
   std::uint64_t length_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <locale>
 #include <optional>
@@ -27,6 +28,14 @@ std::string join(const Range& items, std::string_view separator) {
   std::string text;
   for (const auto& item : items) text += concat(text.empty() ? "" : separator, item);
   return text;
+}
+
+/// Unlike a stream, it does not follow the rounding mode.
+inline std::string format_number(double x, int digits = 3) {
+  if (std::isnan(x)) return "nan";
+  std::array<char, 32> text = {};
+  return {text.data(),
+          std::to_chars(text.begin(), text.end(), x, std::chars_format::general, digits).ptr};
 }
 
 /// The whole text as a decimal integer.

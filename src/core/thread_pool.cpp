@@ -56,7 +56,7 @@ class Pool {
 
  private:
   // Waking a sleeper costs tens of microseconds, so workers stay up between close calls.
-  static constexpr std::chrono::microseconds kStayAwake{200};
+  static constexpr std::chrono::microseconds kStayAwake{1000};
 
   void hire(int helpers) {
     try {
@@ -66,25 +66,25 @@ class Pool {
     }
   }
 
-  void post(Job* job, int seats) {
+  void post(Job* job, int helpers) {
     {
       const std::lock_guard lock(mutex_);
       job_ = job;
-      free_seats_ = seats;
+      wanted_ = helpers;
     }
-    for (int seat = 0; seat < seats; ++seat) wake_.notify_one();
+    for (int i = 0; i < helpers; ++i) wake_.notify_one();
   }
 
   [[noreturn]] void serve() {
     while (true) {
       const auto bedtime = std::chrono::steady_clock::now() + kStayAwake;
-      while (free_seats_ == 0 && std::chrono::steady_clock::now() < bedtime) {
+      while (wanted_ == 0 && std::chrono::steady_clock::now() < bedtime) {
         std::this_thread::yield();
       }
       std::unique_lock lock(mutex_);
-      if (free_seats_ == 0) wake_.wait(lock);
-      if (free_seats_ == 0) continue;
-      const int worker = free_seats_--;
+      if (wanted_ == 0) wake_.wait(lock);
+      if (wanted_ == 0) continue;
+      const int worker = wanted_--;
       Job& job = *job_;
       ++working_;
       lock.unlock();
@@ -98,7 +98,7 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable wake_;
   Job* job_ = nullptr;
-  std::atomic<int> free_seats_ = 0;
+  std::atomic<int> wanted_ = 0;
   std::atomic<int> working_ = 0;
 };
 

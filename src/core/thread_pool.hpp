@@ -24,7 +24,8 @@ void parallel_for(std::int64_t tasks, int threads, const Body& body) {
   for (std::int64_t task = 0; task < tasks; ++task) body(task, 0);
 }
 
-/// As `parallel_for`, with a task `body(begin, end, worker)` for each `per_task` of `count` items.
+/// Splits `count` items into tasks of `per_task`, and calls `body(begin, end, worker)` for each as
+/// `parallel_for` would.
 template <class Body>
 void parallel_for_ranges(std::int64_t count, std::int64_t per_task, int threads, const Body& body) {
   parallel_for(ceil_div(count, per_task), threads, [&](std::int64_t task, int worker) {

@@ -8,10 +8,20 @@
 
 namespace samebits {
 
-/// Calls `body.template operator()<T>()` with the C++ type of `type`.
+/// The types that operations compute in come first in DType, and then the storage types.
+inline constexpr int kArithmeticTypeCount = static_cast<int>(DType::float8_e4m3fn);
+
+[[noreturn]] void refuse_storage(DType type);
+
+/// Throws TypeError for a storage type.
+inline void require_arithmetic_type(DType type) {
+  if (is_storage(type)) refuse_storage(type);
+}
+
+/// Calls `body.template operator()<T>()` with the C++ type of `type`, which is no storage type.
 template <class Body, int kPosition = 0>
 decltype(auto) visit_dtype(DType type, Body&& body) {
-  if constexpr (kPosition + 1 < kDTypeCount) {
+  if constexpr (kPosition + 1 < kArithmeticTypeCount) {
     if (static_cast<int>(type) != kPosition) {
       return visit_dtype<Body, kPosition + 1>(type, std::forward<Body>(body));
     }
@@ -19,7 +29,7 @@ decltype(auto) visit_dtype(DType type, Body&& body) {
   return body.template operator()<std::tuple_element_t<kPosition, detail::ElementTypes>>();
 }
 
-/// As `visit_dtype`, with the signed integer of 1, 2, 4 or 8 bytes.
+/// Calls `body` with the signed integer type of 1, 2, 4 or 8 bytes, as `visit_dtype` would.
 template <class Body>
 decltype(auto) visit_width(int bytes, Body&& body) {
   switch (bytes) {

@@ -14,7 +14,7 @@ struct Path {
   const char* description;
 };
 
-/// From slowest to fastest.
+/// Lists the paths from slowest to fastest.
 std::vector<Path> detect_paths() {
   std::vector<Path> paths = {{Device::Kind::portable, Isa::portable, "plain C++, threaded"}};
 #if SAMEBITS_HIGHWAY && defined(__x86_64__)

@@ -5,7 +5,7 @@
 
 #include "samebits/device.hpp"
 
-// Before a loop whose steps touch different memory, which the compiler cannot prove.
+// Put this before a loop whose steps touch different memory, where the compiler cannot prove it.
 #ifdef __clang__
 #define SAMEBITS_INDEPENDENT_STEPS _Pragma("clang loop vectorize(assume_safety)")
 #else

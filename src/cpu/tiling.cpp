@@ -60,11 +60,11 @@ Tiling::Tiling(const Rows& rows, std::int64_t width, int threads, bool may_slice
 Piece Tiling::piece(std::int64_t index) const {
   const std::int64_t slice = index % slices_;
   const std::int64_t outer = index / slices_ / tiles_across_;
-  const std::int64_t seat = index / slices_ % tiles_across_ * width_;
+  const std::int64_t first = index / slices_ % tiles_across_ * width_;
   const std::int64_t begin = slice * slice_length_;
-  return {.tile = {.offset = offset_at(outer_offsets_, outer) + seat * across_.stride,
-                   .across = {std::min(width_, across_.size - seat), across_.stride},
-                   .row = offset_at(outer_rows_, outer) + seat * row_step_,
+  return {.tile = {.offset = offset_at(outer_offsets_, outer) + first * across_.stride,
+                   .across = {std::min(width_, across_.size - first), across_.stride},
+                   .row = offset_at(outer_rows_, outer) + first * row_step_,
                    .row_step = row_step_},
           .slice = slice,
           .begin = begin,

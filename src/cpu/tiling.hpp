@@ -22,7 +22,9 @@ struct Tile {
   std::int64_t row;
   std::int64_t row_step;
 
-  [[nodiscard]] std::int64_t row_at(std::int64_t seat) const { return row + seat * row_step; }
+  [[nodiscard]] std::int64_t row_at(std::int64_t tile_row) const {
+    return row + tile_row * row_step;
+  }
 };
 
 /// A tile, and the part of its rows that one task reads.

@@ -6,8 +6,9 @@
 namespace samebits {
 
 /// Every numerical switch is stated, as NVRTC contracts by default. `architecture` is 90 for sm_90.
-inline std::vector<std::string> nvrtc_options(int architecture) {
-  return {"--gpu-architecture=sm_" + std::to_string(architecture),
+inline std::vector<std::string> nvrtc_options(int architecture, bool stops_at_ptx = false) {
+  return {(stops_at_ptx ? "--gpu-architecture=compute_" : "--gpu-architecture=sm_") +
+              std::to_string(architecture),
           "--std=c++17",
           "--fmad=false",
           "--ftz=false",

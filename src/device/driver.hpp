@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "samebits/error.hpp"
 #include "samebits/streams.hpp"
 
 namespace samebits {
@@ -27,24 +28,37 @@ struct DeviceTraits {
   bool exact_division = false;
   /// PoCL keeps what it compiles, and compiles a kernel a second time if asked for its binary.
   bool has_own_cache = false;
+  /// What the driver itself says that it lacks, in the words of `arithmetic_faults`.
+  std::vector<std::string> declared_faults = {};
 };
 
-/// All that we ask of CUDA or OpenCL: one device with one in-order queue. Buffers and kernels are
-/// opaque handles. Every call is safe from any thread and throws DeviceError or MemoryError.
+/// A point in a device's queue. It also counts as passed once the device has failed.
+class Event {
+ public:
+  virtual ~Event() = default;
+
+  [[nodiscard]] virtual bool has_passed() const noexcept = 0;
+  virtual void wait() const noexcept = 0;
+};
+
+/// All that we ask of CUDA or OpenCL: one device with one in-order queue, for which a thread's
+/// `cuda::OnStream` may put another. Buffers and kernels are opaque handles. Every call is safe
+/// from any thread and throws DeviceError or MemoryError.
 class Driver {
  public:
   virtual ~Driver() = default;
 
   [[nodiscard]] virtual const DeviceTraits& traits() const = 0;
 
+  /// Both are for the device's own queue, whatever the thread's.
   virtual void* allocate(std::int64_t bytes) = 0;
   /// Queued work may still be using the buffer.
   virtual void release(void* buffer) = 0;
   /// Both return once the host memory may be reused or read.
   virtual void upload(void* buffer, const void* from, std::int64_t bytes) = 0;
   virtual void download(void* to, const void* buffer, std::int64_t offset, std::int64_t bytes) = 0;
-  /// Waits for all work on the device, other libraries' too.
-  virtual void synchronize() = 0;
+  /// Waits for our queue.
+  virtual void finish() = 0;
 
   /// Compiles kernel `name`. If `binary` is not null, it receives what `load` takes.
   virtual void* compile(const std::string& source, const std::string& name,
@@ -54,8 +68,16 @@ class Driver {
   virtual void launch(void* kernel, std::int64_t groups, std::span<const std::byte> params,
                       std::span<const void* const> buffers) = 0;
 
-  /// Makes `waiting` wait for what `running` holds now. Only CUDA has other streams.
+  // Only CUDA shares memory with other libraries, so only it needs the rest.
+
+  /// Makes `waiting` wait for what `running` holds now.
   virtual void order_streams(cuda::Stream /*running*/, cuda::Stream /*waiting*/) {}
+  /// The end of what our queue holds now.
+  virtual std::unique_ptr<Event> record_event() { throw DeviceError("only CUDA has events"); }
+  /// The end of all work on the device, other libraries' too.
+  virtual std::unique_ptr<Event> record_device_event() { return record_event(); }
+  /// Whether what is queued goes into a CUDA graph, so that the host cannot wait for it.
+  [[nodiscard]] virtual bool is_capturing() const { return false; }
 };
 
 /// The devices of one kind, and if there are none, why.

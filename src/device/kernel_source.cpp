@@ -13,13 +13,15 @@ namespace samebits {
 namespace {
 
 /// Appends a file, with each quoted include in its place. Every file goes in once.
-void expand(const std::string& path, std::set<std::string>& seen, std::string& source) {
+void expand(const std::string& path, const Kernel& kernel, std::set<std::string>& seen,
+            std::string& source) {
   if (!seen.insert(path).second) return;
   constexpr std::string_view kInclude = "#include \"";
-  std::istringstream lines{std::string(embedded_text(path))};
+  std::istringstream lines{path == "generated" ? kernel.generated
+                                               : std::string(embedded_text(path))};
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with(kInclude)) {
-      expand(line.substr(kInclude.size(), line.rfind('"') - kInclude.size()), seen, source);
+      expand(line.substr(kInclude.size(), line.rfind('"') - kInclude.size()), kernel, seen, source);
     } else if (line != "#pragma once") {
       source += line + '\n';
     }
@@ -38,15 +40,15 @@ std::string kernel_source(const Kernel& kernel, const DeviceTraits& traits) {
     source += concat("#define ", name, ' ', value, '\n');
   std::set<std::string> seen;
   expand(traits.language == Language::cuda ? "device/prelude_cuda.cl" : "device/prelude_opencl.cl",
-         seen, source);
-  expand(std::string(kernel.file), seen, source);
+         kernel, seen, source);
+  expand(std::string(kernel.file), kernel, seen, source);
   return source;
 }
 
 std::string kernel_hash() {
   Sha256 hash;
   for (const EmbeddedFile& file : embedded_files()) {
-    if (file.path.ends_with(".cl") || file.path.ends_with(".h")) hash.add(file.text);
+    if (!file.path.ends_with(".txt")) hash.add(file.text);
   }
   hash.add(join(nvrtc_options(0), " ") + opencl_options(true));
   return hash.finish().substr(0, 16);

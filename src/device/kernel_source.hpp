@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -15,11 +16,13 @@ struct Kernel {
   std::string_view file;
   /// Macros defined ahead of the text.
   std::vector<std::pair<std::string_view, int>> constants = {};
+  /// What stands in place of the file's `#include "generated"`.
+  std::string generated = {};
 
   [[nodiscard]] std::string name() const;
 
   friend bool operator<(const Kernel& a, const Kernel& b) {
-    return a.file != b.file ? a.file < b.file : a.constants < b.constants;
+    return std::tie(a.file, a.constants, a.generated) < std::tie(b.file, b.constants, b.generated);
   }
 };
 

@@ -32,6 +32,9 @@ using Size = std::size_t;
   X(kDeviceVersion, CL_DEVICE_VERSION, 0x102F)                   \
   X(kDevicePlatform, CL_DEVICE_PLATFORM, 0x1031)                 \
   X(kDoubleConfig, CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)           \
+  X(kSubnormals, CL_FP_DENORM, 1 << 0)                           \
+  X(kInfinityAndNan, CL_FP_INF_NAN, 1 << 1)                      \
+  X(kRoundToNearest, CL_FP_ROUND_TO_NEAREST, 1 << 2)             \
   X(kExactDivision, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 1 << 7) \
   X(kReadWrite, CL_MEM_READ_WRITE, 1)                            \
   X(kBinarySizes, CL_PROGRAM_BINARY_SIZES, 0x1165)               \
@@ -67,7 +70,11 @@ using Size = std::size_t;
 SAMEBITS_OPENCL_CONSTANTS(SAMEBITS_DEFINE_CONSTANT)
 
 struct Functions {
+#ifdef __APPLE__
+  SharedLibrary library{"/System/Library/Frameworks/OpenCL.framework/OpenCL"};
+#else
   SharedLibrary library{"libOpenCL.so.1"};
+#endif
   SAMEBITS_OPENCL_FUNCTIONS(SAMEBITS_BIND_FUNCTION)
 };
 

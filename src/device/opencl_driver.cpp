@@ -77,6 +77,20 @@ std::vector<Handle> fit_devices() {
   return devices;
 }
 
+/// OpenCL lets a device go without these in float32, though not in float64. A compiler that does
+/// not promise them may drop them anywhere, so no probe could clear it. CL_FP_FMA is not among
+/// them, since `fma` must round once with or without it.
+std::vector<std::string> missing_promises(Bitfield single_config) {
+  std::vector<std::string> faults;
+  for (const auto& [bit, promise] :
+       {std::pair(kSubnormals, "float32 subnormals (CL_FP_DENORM)"),
+        std::pair(kInfinityAndNan, "float32 infinities and NaNs (CL_FP_INF_NAN)"),
+        std::pair(kRoundToNearest, "to round float32 to nearest (CL_FP_ROUND_TO_NEAREST)")}) {
+    if ((single_config & bit) == 0) faults.push_back(concat("does not promise ", promise));
+  }
+  return faults;
+}
+
 class OpenClDriver final : public Driver {
  public:
   explicit OpenClDriver(Handle device)
@@ -85,8 +99,10 @@ class OpenClDriver final : public Driver {
                         nullptr)),
         queue_(create("opening a queue", api().clCreateCommandQueue, context_, device_, 0)) {
     traits_.compute_units = static_cast<int>(query<Uint>(device, kComputeUnits));
+    const auto single_config = query<Bitfield>(device, kSingleConfig);
     traits_.float64 = query<Bitfield>(device, kDoubleConfig) != 0;
-    traits_.exact_division = (query<Bitfield>(device, kSingleConfig) & kExactDivision) != 0;
+    traits_.exact_division = (single_config & kExactDivision) != 0;
+    traits_.declared_faults = missing_promises(single_config);
     traits_.has_own_cache =
         describe(device).find("Portable Computing Language") != std::string::npos;
     options_ = opencl_options(traits_.exact_division);
@@ -113,7 +129,7 @@ class OpenClDriver final : public Driver {
           "copying from the device");
   }
 
-  void synchronize() override { check(api().clFinish(queue_), "waiting for the device"); }
+  void finish() override { check(api().clFinish(queue_), "waiting for the device"); }
 
   void* compile(const std::string& source, const std::string& name, std::string* binary) override {
     const char* text = source.c_str();

@@ -32,21 +32,27 @@ bool overlaps_itself(const View& x) {
   return std::adjacent_find(offsets.begin(), offsets.end()) != offsets.end();
 }
 
-bool may_overlap(const View& a, const View& b) {
-  if (a.device().kind() == Device::Kind::opencl) return a.location().base == b.location().base;
-  const auto ends_of = [](const View& x) {
-    const Span span = span_of(x);
-    const std::int64_t first = std::bit_cast<std::int64_t>(x.location().base) +
-                               (x.location().offset + span.first) * size_of(x.dtype());
-    return std::pair(first, first + span.count * size_of(x.dtype()));
-  };
-  const auto [a_begin, a_end] = ends_of(a);
-  const auto [b_begin, b_end] = ends_of(b);
-  return a_begin < b_end && b_begin < a_end;
-}
-
 bool can_write_directly(const MutableView& out, Device device, DType dtype, const Shape& shape,
                         std::span<const View* const> inputs) {
+  require_fit_output(out, dtype, shape);
+  const auto overlaps = [own = addresses_of(out)](const View* input) {
+    const Addresses other = addresses_of(*input);
+    return own.begin < other.end && other.begin < own.end;
+  };
+  return share_memory(out.device(), device) && std::ranges::none_of(inputs, overlaps);
+}
+
+}  // namespace
+
+Addresses addresses_of(const View& x) {
+  const auto base = std::bit_cast<std::int64_t>(x.location().base);
+  if (x.device().kind() == Device::Kind::opencl) return {base, base + 1};
+  const Span span = span_of(x);
+  const std::int64_t first = base + (x.location().offset + span.first) * size_of(x.dtype());
+  return {first, first + span.count * size_of(x.dtype())};
+}
+
+void require_fit_output(const View& out, DType dtype, const Shape& shape) {
   if (out.dtype() != dtype)
     throw TypeError(concat("out is ", out.dtype(), " but the result is ", dtype));
   if (out.shape() != shape)
@@ -54,12 +60,7 @@ bool can_write_directly(const MutableView& out, Device device, DType dtype, cons
   if (overlaps_itself(out))
     throw ValueError(
         concat("out overlaps itself, with shape ", shape, " and strides ", out.strides()));
-  return share_memory(out.device(), device) &&
-         std::none_of(inputs.begin(), inputs.end(),
-                      [&](const View* input) { return may_overlap(out, *input); });
 }
-
-}  // namespace
 
 Output::Output(const Placement& placement, const std::optional<MutableView>& out, DType dtype,
                const Shape& shape, std::span<const View* const> inputs)

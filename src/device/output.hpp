@@ -7,6 +7,17 @@
 
 namespace samebits {
 
+struct Addresses {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// Two arrays of one device can overlap only if these do. An OpenCL buffer counts as one address.
+Addresses addresses_of(const View& x);
+
+/// Throws unless `out` has this type and shape and does not overlap itself.
+void require_fit_output(const View& out, DType dtype, const Shape& shape);
+
 /// Where an operation that takes `out` writes: straight into it where that is safe, and otherwise
 /// into a new tensor.
 class Output {

@@ -27,12 +27,11 @@ Tensor transfer(const View& x, Device target) {
   Tensor copy(x.dtype(), {span.count}, target);
   if (span.count > 0 && target.is_host()) {
     Accelerator::of(x.device())
-        .driver()
         .download(copy.mutable_bytes(), x.location().base,
                   (x.location().offset + span.first) * size, span.count * size);
   } else if (span.count > 0) {
-    Accelerator::of(target).driver().upload(const_cast<void*>(copy.location().base),
-                                            x.bytes() + span.first * size, span.count * size);
+    Accelerator::of(target).upload(const_cast<void*>(copy.location().base),
+                                   x.bytes() + span.first * size, span.count * size);
   }
   return {View({copy.location().base, -span.first, target}, x.dtype(), x.shape(), x.strides()),
           copy.owner()};

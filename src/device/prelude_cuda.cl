@@ -17,6 +17,8 @@ typedef uint4 sb_bytes16;
 #define SB_UNROLLED _Pragma("unroll")
 #define SB_ROLLED _Pragma("unroll 1")
 #define SB_KERNEL extern "C" __global__ __launch_bounds__(SB_GROUP_SIZE) void
+// Room for four work-groups is 64 registers, so a rare slow route spills rather than take more.
+#define SB_LEAN_KERNEL extern "C" __global__ __launch_bounds__(SB_GROUP_SIZE, 4) void
 #define SB_GLOBAL
 #define SB_LOCAL
 #define SB_SHARED __shared__
@@ -33,8 +35,26 @@ SB_FUNCTION sb_i64 sb_group() { return (sb_i64)blockIdx.x; }
 SB_FUNCTION void sb_barrier() { __syncthreads(); }
 SB_FUNCTION void sb_local_max(sb_i32* place, sb_i32 value) { atomicMax(place, value); }
 SB_FUNCTION void sb_global_max(sb_i32* place, sb_i32 value) { atomicMax(place, value); }
-SB_FUNCTION void sb_local_add(sb_u32* place, sb_u32 value) { atomicAdd(place, value); }
+SB_FUNCTION sb_u32 sb_local_add(sb_u32* place, sb_u32 value) { return atomicAdd(place, value); }
 SB_FUNCTION sb_u32 sb_global_add(sb_u32* place, sb_u32 value) { return atomicAdd(place, value); }
+
+/// Replaces each thread's words by those of thread `source`, which is in the same aligned block of
+/// `reach` threads. The whole work-group calls it with one `reach`, and with `count` words of room
+/// for each thread. It need not be a barrier.
+SB_FUNCTION void sb_shuffle(sb_u64* words, sb_i32 count, sb_i32 source, sb_i32 reach,
+                            sb_u64* room) {
+  if (reach <= 32) {
+    SB_UNROLLED
+    for (sb_i32 i = 0; i < count; ++i) words[i] = __shfl_sync(0xffffffff, words[i], source & 31);
+    return;
+  }
+  SB_UNROLLED
+  for (sb_i32 i = 0; i < count; ++i) room[i * SB_GROUP_SIZE + sb_thread()] = words[i];
+  sb_barrier();
+  SB_UNROLLED
+  for (sb_i32 i = 0; i < count; ++i) words[i] = room[i * SB_GROUP_SIZE + source];
+  sb_barrier();
+}
 
 SB_FUNCTION sb_bytes16 sb_load16(const void* aligned) { return __ldg((const uint4*)aligned); }
 

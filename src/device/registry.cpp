@@ -10,7 +10,7 @@
 #include "cpu/isa.hpp"
 #include "device/accelerator.hpp"
 #include "device/arithmetic_probe.hpp"
-#include "samebits/streams.hpp"
+#include "device/caller.hpp"
 
 namespace samebits {
 namespace {
@@ -51,6 +51,8 @@ class Family {
     require(device);
     const std::lock_guard lock(mutex_);
     Opened& opened = opened_[device.index()];
+    // The probe must really run, even if the caller is capturing a graph.
+    const cuda::OnStream ours(nullptr);
     if (!opened.accelerator)
       opened.accelerator = std::make_unique<Accelerator>(device, open_(device.index()));
     if (!opened.faults) opened.faults = arithmetic_faults(*opened.accelerator);
@@ -122,19 +124,18 @@ std::vector<DeviceInfo> devices() {
 }
 
 void cuda::wait_for(Device device, Stream producer) {
-  cuda_accelerator(device).driver().order_streams(producer, kOurStream);
+  cuda_accelerator(device).driver().order_streams(producer, stream_on(device));
 }
 
 void cuda::hand_over(const Tensor& result, Stream consumer) {
   Accelerator& accelerator = cuda_accelerator(result.device());
   accelerator.mark_lent(result.location().base);
-  accelerator.driver().order_streams(kOurStream, consumer);
+  accelerator.driver().order_streams(stream_on(result.device()), consumer);
 }
 
 Device cuda::device_of(const void* address) {
   family(Device::Kind::cuda).require(Device(Device::Kind::cuda));
-  // An empty array has no address, and is at home anywhere.
-  return Device(Device::Kind::cuda, address == nullptr ? 0 : cuda_index_of(address));
+  return Device(Device::Kind::cuda, cuda_index_of(address));
 }
 
 }  // namespace samebits

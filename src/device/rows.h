@@ -21,6 +21,8 @@ typedef struct {
   /// Whether neighbouring threads serve neighbouring rows rather than neighbouring elements,
   /// whichever lies closer in memory.
   sb_i64 across_rows;
+  /// Only the first 2^thread_bits threads of a work-group get rows.
+  sb_i64 thread_bits;
 } SbTeams;
 
 /// For copy_elements.cl, where each element of the strided array is a row.
@@ -70,7 +72,7 @@ SB_FUNCTION sb_i64 sb_row_stride(const SbRows* rows) {
   return rows->extents[rows->kept_rank].stride;
 }
 
-/// One thread's place in its team.
+/// One thread's place in its team, and the slice that the team reads.
 typedef struct {
   sb_i64 row, slice;
   /// The slice is elements [begin, begin + count) of the row. A spare team has a count of 0.
@@ -79,21 +81,22 @@ typedef struct {
   sb_i32 member, members;
   /// How many threads lie between one member and the next.
   sb_i32 spacing;
-} SbSeat;
+} SbTeamMember;
 
-SB_FUNCTION SbSeat sb_take_seat(const SbTeams* teams, sb_i64 rows, sb_i64 length) {
+SB_FUNCTION SbTeamMember sb_join_team(const SbTeams* teams, sb_i64 rows, sb_i64 length) {
   const sb_i32 bits = (sb_i32)teams->team_bits;
-  const sb_i32 teams_per_group = SB_GROUP_SIZE >> bits;
+  const sb_i32 row_bits = (sb_i32)teams->thread_bits - bits;
   const sb_u32 group = (sb_u32)sb_group();
-  SbSeat seat;
-  seat.members = 1 << bits;
-  seat.spacing = teams->across_rows ? teams_per_group : 1;
-  seat.member = sb_thread() / seat.spacing & (seat.members - 1);
-  seat.row = (sb_i64)(group / (sb_u32)teams->slices) * teams_per_group +
-             (teams->across_rows ? sb_thread() & (teams_per_group - 1) : sb_thread() >> bits);
-  seat.slice = group % (sb_u32)teams->slices;
-  seat.begin = seat.slice * teams->slice_length;
-  seat.count = seat.row < rows ? (sb_i32)sb_min(teams->slice_length, length - seat.begin) : 0;
-  return seat;
+  SbTeamMember self;
+  self.members = 1 << bits;
+  self.spacing = teams->across_rows ? 1 << row_bits : 1;
+  self.member = sb_thread() >> (teams->across_rows ? row_bits : 0) & (self.members - 1);
+  self.row = ((sb_i64)(group / (sb_u32)teams->slices) << row_bits) +
+             (teams->across_rows ? sb_thread() & (self.spacing - 1) : sb_thread() >> bits);
+  if (sb_thread() >> teams->thread_bits != 0) self.row = rows;
+  self.slice = group % (sb_u32)teams->slices;
+  self.begin = self.slice * teams->slice_length;
+  self.count = self.row < rows ? (sb_i32)sb_min(teams->slice_length, length - self.begin) : 0;
+  return self;
 }
 #endif

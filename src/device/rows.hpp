@@ -16,7 +16,9 @@ struct TeamPlan {
 };
 
 /// Deals threads to rows so that loads coalesce and the device fills, whatever the shape. With
-/// `may_slice`, few long rows are cut, and the caller must merge the slices' results.
-TeamPlan plan_teams(const Accelerator& accelerator, const Rows& rows, bool may_slice);
+/// `may_slice`, few long rows are cut, and the caller must merge the slices' results. `threads` is
+/// the power of two of them that a work-group has room for.
+TeamPlan plan_teams(const Accelerator& accelerator, const Rows& rows, bool may_slice,
+                    int threads = kGroupSize);
 
 }  // namespace samebits

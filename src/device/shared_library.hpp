@@ -18,10 +18,15 @@ class SharedLibrary {
   }
 
   template <class Function>
+  Function* find_or_null(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(handle_, name));
+  }
+
+  template <class Function>
   Function* find(const char* name) const {
-    void* symbol = dlsym(handle_, name);
-    if (symbol == nullptr) throw DeviceError(concat(path_, " is too old: it lacks ", name));
-    return reinterpret_cast<Function*>(symbol);
+    auto* function = find_or_null<Function>(name);
+    if (function == nullptr) throw DeviceError(concat(path_, " is too old: it lacks ", name));
+    return function;
   }
 
  private:
@@ -35,5 +40,7 @@ class SharedLibrary {
 // each function and looks it up. The same lists are checked against the vendors' headers in tests.
 #define SAMEBITS_BIND_FUNCTION(name, ...) \
   std::add_pointer_t<__VA_ARGS__> name = library.find<__VA_ARGS__>(#name);
+#define SAMEBITS_BIND_IF_PRESENT(name, ...) \
+  std::add_pointer_t<__VA_ARGS__> name = library.find_or_null<__VA_ARGS__>(#name);
 
 #define SAMEBITS_DEFINE_CONSTANT(name, vendor_name, value) inline constexpr auto name = value;

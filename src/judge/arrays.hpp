@@ -1,13 +1,13 @@
 #pragma once
 
-// Host arrays seen or copied another way.
+// Helpers that view or copy a host array in another type, shape or layout.
 
 #include "device/placement.hpp"
 #include "judge/numbers.hpp"
 
 namespace samebits::judging {
 
-/// On the host and in C order: `x` itself if it is that already.
+/// Returns `x` on the host and in C order. It copies only if it must.
 inline Tensor packed(const Tensor& x) {
   return x.device().is_host() && x.is_contiguous() ? x : to_device(x, Device());
 }
@@ -62,11 +62,12 @@ struct ResultAxis {
 template <class Change>
 Tensor mapped(const Tensor& x, const Change& change) {
   Tensor result = to_device(x, Device());
-  const SbType format = real_type(x.dtype());
+  const DType type = part_dtype(x.dtype());
+  const int size = size_of(type);
   std::byte* bytes = result.mutable_bytes();
   for (std::int64_t i = 0; i < x.size() * parts_of(x.dtype()); ++i) {
-    const double value = sb_to_double(load_bits(bytes, i, format.bytes), format);
-    store_bits(bytes, i, format.bytes, sb_from_double(change(value), format));
+    const double value = double_of(load_bits(bytes, i, size), type);
+    store_bits(bytes, i, size, nearest_bits(change(value), type));
   }
   return result;
 }
@@ -77,9 +78,9 @@ bool any_value(const Tensor& x, const Test& test) {
   const Tensor all = packed(x);
   const DType type = part_dtype(x.dtype());
   const std::byte* bytes = all.bytes();
-  const SbType format = real_type(type);
+  const int size = size_of(type);
   for (std::int64_t i = 0; i < x.size() * parts_of(x.dtype()); ++i) {
-    if (test(sb_to_double(load_bits(bytes, i, format.bytes), format))) return true;
+    if (test(double_of(load_bits(bytes, i, size), type))) return true;
   }
   return false;
 }

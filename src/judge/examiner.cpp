@@ -1,12 +1,14 @@
 #include "judge/examiner.hpp"
 
 #include <cstring>
+#include <stdexcept>
 
 #include "core/text.hpp"
 
 namespace samebits::judging {
 
 bool Examiner::same_bits(std::int64_t first, std::int64_t count) const {
+  if (trial_.output_was_rounded) return false;
   return std::all_of(Outputs::kAll.begin(), Outputs::kAll.end(), [&](const auto slot) {
     if (!(got().*slot)) return true;
     const Tensor& theirs = *(got().*slot);
@@ -14,6 +16,17 @@ bool Examiner::same_bits(std::int64_t first, std::int64_t count) const {
     return std::memcmp(theirs.bytes() + first * size, (ours_.*slot)->bytes() + first * size,
                        count * size) == 0;
   });
+}
+
+void Examiner::convert_output(DType due) {
+  Tensor& values = *trial_.got.values;
+  const DType own = values.dtype();
+  if (own == due || !is_floating(own) || !is_floating(due) || is_complex(own) != is_complex(due))
+    return;
+  trial_.output_type = own;
+  trial_.output_was_rounded = any_value(
+      values, [grid = Grid::of(due)](double x) { return !std::isnan(x) && grid.round(x) != x; });
+  values = astype(values, due);
 }
 
 void Examiner::expect(Outputs ours, const std::optional<Shape>& kept) {
@@ -24,6 +37,7 @@ void Examiner::expect(Outputs ours, const std::optional<Shape>& kept) {
     if (trial_.operation.is_sum() && trial_.form() != Form::index_add && is_integer(due) &&
         is_integer(values->dtype()))
       values = astype(*values, due);
+    if (std::exchange(trial_.may_convert_output, false)) convert_output(due);
     if (values->dtype() != due) {
       throw TypeError(concat("expected values of type ", due, " from ", trial_.operation.name,
                              " on this input, got ", values->dtype()));
@@ -42,14 +56,27 @@ void Examiner::expect(Outputs ours, const std::optional<Shape>& kept) {
 }
 
 std::unique_ptr<Examiner> examine(const Trial& trial) {
-  const Operation& operation = trial.operation;
-  if (operation.is_selection()) return examine_selection(trial);
-  if (operation.picks()) return examine_sort(trial);
-  if (operation.form == Form::matmul) return examine_matmul(trial);
-  if (operation.is_sum()) return examine_sum(trial);
-  if (operation.is_softmax()) return examine_softmax(trial);
-  if (operation.form == Form::random) return examine_random(trial);
-  return operation.is_fourier() ? examine_fourier(trial) : examine_elementwise(trial);
+  switch (trial.operation.family()) {
+    case Family::selection:
+      return examine_selection(trial);
+    case Family::sort:
+      return examine_sort(trial);
+    case Family::sum:
+      return examine_sum(trial);
+    case Family::matmul:
+      return examine_matmul(trial);
+    case Family::softmax:
+      return examine_softmax(trial);
+    case Family::random:
+      return examine_random(trial);
+    case Family::fourier:
+      return examine_fourier(trial);
+    case Family::elementwise:
+      return trial.form() == Form::astype && is_storage(*trial.options.dtype)
+                 ? examine_storage_cast(trial)
+                 : examine_elementwise(trial);
+  }
+  throw std::logic_error("an operation has no family");
 }
 
 DType result_type(std::string_view operation, const std::vector<Operand>& inputs,

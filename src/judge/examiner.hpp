@@ -8,7 +8,8 @@
 
 namespace samebits::judging {
 
-/// What sets a result apart from ours. Of those of a selection, a later one is the nearer miss.
+/// What sets a result apart from ours. Among the flaws of a selection, a later one is a nearer
+/// miss.
 enum class Flaw : std::uint8_t {
   none,
   undefined,  ///< The rules allow anything here.
@@ -19,8 +20,8 @@ enum class Flaw : std::uint8_t {
   miscounted,
   broken_tie,
   other_bits,
-  moved,       ///< Right, and in another place where the order is free.
-  left_range,  ///< As a step that overflows or underflows would leave it.
+  moved,       ///< It is right, but elsewhere in a result whose order is free.
+  left_range,  ///< It is what a step that overflows or underflows would leave.
   lost_nan,
   too_far,
 };
@@ -28,7 +29,7 @@ enum class Flaw : std::uint8_t {
 struct Assessment {
   Verdict verdict = Verdict::identical;
   Flaw flaw = Flaw::none;
-  /// The error over the realistic bound.
+  /// The error divided by the realistic bound.
   double ratio = 0;
   bool inconclusive = false;
 
@@ -46,7 +47,7 @@ class Examiner {
 
   [[nodiscard]] const Trial& trial() const { return trial_; }
   [[nodiscard]] const Outputs& got() const { return trial_.got; }
-  /// Always with values, and with indices if the operation picks.
+  /// Our outputs always have values, and have indices if the operation picks.
   [[nodiscard]] const Outputs& ours() const { return ours_; }
   [[nodiscard]] const Shape& shape() const { return ours_.values->shape(); }
   [[nodiscard]] std::int64_t results() const { return ours_.values->size(); }
@@ -59,23 +60,30 @@ class Examiner {
 
   /// How many elements a result depends on.
   [[nodiscard]] virtual std::int64_t length() const { return 1; }
+  /// Says in a sentence which hardware gives these very bits, if any is known to.
+  virtual std::optional<std::string> recognise() { return std::nullopt; }
+  /// About the least relative error of all results that some result's bound rejects.
+  virtual std::optional<double> sensitivity() { return std::nullopt; }
 
  protected:
-  /// Throws unless the outputs have the types and the shape of these, with or without `kept` axes.
+  /// Keeps our outputs, and throws unless theirs have the same types and shape. Theirs may also
+  /// have the shape `kept`, in which reduced axes remain.
   void expect(Outputs ours, const std::optional<Shape>& kept = {});
 
  private:
+  void convert_output(DType due);
+
   Trial trial_;
   Outputs ours_;
 };
 
 std::unique_ptr<Examiner> examine(const Trial& trial);
 
-/// Of the values that an operation gives.
+/// The type of the values that an operation gives.
 DType result_type(std::string_view operation, const std::vector<Operand>& inputs,
                   const JudgeOptions& options);
 
-// One for each family.
+// `examine` chooses among these.
 std::unique_ptr<Examiner> examine_selection(const Trial& trial);
 std::unique_ptr<Examiner> examine_sort(const Trial& trial);
 std::unique_ptr<Examiner> examine_sum(const Trial& trial);
@@ -83,6 +91,7 @@ std::unique_ptr<Examiner> examine_matmul(const Trial& trial);
 std::unique_ptr<Examiner> examine_softmax(const Trial& trial);
 std::unique_ptr<Examiner> examine_random(const Trial& trial);
 std::unique_ptr<Examiner> examine_elementwise(const Trial& trial);
+std::unique_ptr<Examiner> examine_storage_cast(const Trial& trial);
 std::unique_ptr<Examiner> examine_fourier(const Trial& trial);
 
 }  // namespace samebits::judging

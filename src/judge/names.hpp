@@ -10,7 +10,7 @@ inline constexpr std::array<std::string_view, 5> kVerdictNames = {"identical", "
                                                                   "suspect", "wrong"};
 inline constexpr std::array<std::string_view, 5> kRulesNames = {"any", "torch", "numpy", "onnx",
                                                                 "samebits"};
-inline constexpr std::array<std::string_view, 5> kPrecisionNames = {"float16", "bfloat16", "tf32",
-                                                                    "float32", "float64"};
+inline constexpr std::array<std::string_view, 7> kPrecisionNames = {
+    "float16", "bfloat16", "tf32", "float32", "float64", "float8_e4m3fn", "float8_e5m2"};
 
 }  // namespace samebits

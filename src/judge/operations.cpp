@@ -37,10 +37,10 @@ std::vector<Operation> list_operations() {
                                 {"random_bits", Form::random},
                                 {"random_uniform", Form::random},
                                 {"random_normal", Form::random}};
-  for (int number = 0; number < std::ssize(kSignatures); ++number) {
-    const Signature& signature = kSignatures.at(number);
-    all.push_back({signature.name, number == SB_COPY ? Form::astype : Form::elementwise,
-                   signature.inputs, false, number});
+  for (const Primitive& row : kPrimitives) {
+    if (!row.is_public) continue;
+    all.push_back({row.name, row.operation == SB_COPY ? Form::astype : Form::elementwise,
+                   row.inputs, false, row.operation});
   }
   for (const std::string_view name : {"fft", "ifft", "rfft", "irfft", "fft2", "ifft2", "rfft2",
                                       "irfft2", "fftn", "ifftn", "rfftn", "irfftn"})
@@ -58,6 +58,7 @@ const Operation& find_operation(std::string_view name) {
     if (operation.name == name) return operation;
     names.push_back(operation.name);
   }
+  for (const PublicLayer& layer : kPublicLayers) names.push_back(layer.name);
   throw ValueError(
       concat("the operation must be one of ", join(names, ", "), "; got '", name, "'"));
 }
@@ -67,12 +68,10 @@ void check_options(const Operation& operation, const JudgeOptions& options) {
   const auto allow = [&](const auto& option, const char* name, bool taken) {
     if (option && !taken) throw ValueError(concat(operation.name, " does not take ", name));
   };
-  const bool sorts = form == Form::sort || form == Form::argsort;
+  const AxisRule axis_rule = operation.row().axis;
+  const bool sorts = operation.is_full_sort();
   const bool counts = form == Form::topk || form == Form::kthvalue;
-  const bool is_statistic = form >= Form::sum && form <= Form::deviation;
-  allow(options.axis, "axis",
-        !operation.is_elementwise() && form != Form::fourier_axes && form != Form::matmul &&
-            form != Form::random);
+  allow(options.axis, "axis", axis_rule != AxisRule::none);
   allow(options.ties, "first or last ties", form == Form::arg_extreme);
   allow(options.mode_ties, "smallest or largest ties", form == Form::mode);
   allow(options.index, "index", form == Form::mode);
@@ -82,7 +81,7 @@ void check_options(const Operation& operation, const JudgeOptions& options) {
   allow(options.sorted, "sorted", form == Form::topk);
   allow(options.stable, "stable", sorts || form == Form::topk);
   allow(options.dtype, "dtype",
-        is_statistic || form == Form::cumsum || form == Form::astype ||
+        operation.is_statistic() || form == Form::cumsum || form == Form::astype ||
             (form == Form::random && operation.name != "random_bits"));
   allow(options.size, "size", form == Form::random);
   allow(options.correction, "correction", operation.is_spread());
@@ -90,22 +89,32 @@ void check_options(const Operation& operation, const JudgeOptions& options) {
   allow(options.s, "s", form == Form::fourier_axes);
   allow(options.axes, "axes", form == Form::fourier_axes);
   allow(options.norm, "norm", operation.is_fourier());
+  const LayerOptions& layer = options.layer;
+  allow(layer.weight || layer.bias || layer.mask || layer.eps || layer.approximate ||
+            layer.causal || layer.scale || layer.stride || layer.padding || layer.dilation ||
+            layer.groups || layer.reduction || layer.ignore_index || layer.label_smoothing,
+        "the arguments of a layer", false);
   if (counts && !options.k) throw ValueError(concat(operation.name, " needs k"));
   if (form == Form::astype && !options.dtype) throw ValueError("astype needs dtype");
 
-  if (!options.axis || is_statistic || form == Form::extreme) return;
-  const bool takes_all = operation.reduces() && form != Form::vecdot;
-  if (options.axis->all() && !takes_all)
+  if (!options.axis || axis_rule == AxisRule::any) return;
+  if (options.axis->all() && axis_rule != AxisRule::one_or_all)
     throw ValueError(concat(operation.name, " needs one axis"));
   if (!options.axis->all() && options.axis->list().size() != 1)
     throw ValueError(concat("expected one axis, got ", options.axis->list()));
 }
 
+void check_layer_options(std::string_view name, JudgeOptions options) {
+  options.axis.reset();
+  options.layer = {};
+  check_options({name, Form::elementwise}, options);
+}
+
 Axes axis_of(const Operation& operation, const JudgeOptions& options) {
   if (options.axis) return *options.axis;
-  const Form form = operation.form;
-  if (form <= Form::extreme || (form >= Form::sum && form <= Form::deviation)) return {};
-  return form == Form::index_add ? 0 : -1;
+  const DefaultAxis axis = operation.row().default_axis;
+  if (axis == DefaultAxis::all) return {};
+  return axis == DefaultAxis::first ? 0 : -1;
 }
 
 }  // namespace samebits::judging

@@ -1,76 +1,68 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
+#include "judge/forms.hpp"
 #include "samebits/judge.hpp"
 
 namespace samebits::judging {
-
-/// Operations of one form take the same arguments and give the same outputs.
-enum class Form : std::uint8_t {
-  arg_extreme,
-  first_last,
-  extreme,
-  mode,
-  sort,
-  argsort,
-  topk,
-  kthvalue,
-  median,
-  running,
-  sum,
-  mean,
-  norm,
-  var,
-  deviation,
-  vecdot,
-  matmul,
-  cumsum,
-  index_add,
-  elementwise,
-  astype,
-  softmax,
-  log_softmax,
-  random,
-  fourier,
-  fourier_axes,
-};
 
 struct Operation {
   std::string_view name;
   Form form;
   std::size_t inputs = 1;
-  /// A minimum rather than a maximum, or an inverse transform.
+  /// Whether it seeks a minimum rather than a maximum, or is an inverse transform.
   bool reversed = false;
-  /// An elementwise operation's number.
+  /// An elementwise operation's row in the table of primitives.
   int number = 0;
 
-  [[nodiscard]] bool is_selection() const { return form <= Form::mode; }
+  [[nodiscard]] const FormRow& row() const { return kForms.at(static_cast<int>(form)); }
+  [[nodiscard]] Family family() const { return row().family; }
+
   /// Whether it returns elements or their indices, and so never rounds.
-  [[nodiscard]] bool picks() const { return form <= Form::running; }
-  [[nodiscard]] bool is_sum() const { return form >= Form::sum && form <= Form::index_add; }
-  [[nodiscard]] bool is_elementwise() const {
-    return form == Form::elementwise || form == Form::astype;
+  [[nodiscard]] bool picks() const {
+    return family() == Family::selection || family() == Family::sort;
   }
-  [[nodiscard]] bool is_fourier() const { return form >= Form::fourier; }
-  [[nodiscard]] bool is_softmax() const {
-    return form == Form::softmax || form == Form::log_softmax;
+  [[nodiscard]] bool is_sum() const {
+    return family() == Family::sum || family() == Family::matmul;
   }
-  [[nodiscard]] bool is_product() const { return form == Form::vecdot || form == Form::matmul; }
-  [[nodiscard]] bool is_spread() const { return form == Form::var || form == Form::deviation; }
-  /// Whether the axis is gone from the results.
-  [[nodiscard]] bool reduces() const {
-    return is_selection() || form == Form::kthvalue || form == Form::median ||
-           (form >= Form::sum && form <= Form::matmul);
-  }
+  [[nodiscard]] bool is_elementwise() const { return family() == Family::elementwise; }
+  [[nodiscard]] bool is_fourier() const { return family() == Family::fourier; }
+  [[nodiscard]] bool is_softmax() const { return family() == Family::softmax; }
+
+  [[nodiscard]] bool reduces() const { return (row().groups & kReduces) != 0; }
+  [[nodiscard]] bool is_extreme() const { return (row().groups & kExtreme) != 0; }
+  [[nodiscard]] bool is_full_sort() const { return (row().groups & kFullSort) != 0; }
+  [[nodiscard]] bool is_statistic() const { return (row().groups & kStatistic) != 0; }
+  [[nodiscard]] bool is_plain_sum() const { return (row().groups & kPlainSum) != 0; }
+  [[nodiscard]] bool is_spread() const { return (row().groups & kSpread) != 0; }
+  [[nodiscard]] bool is_rooted() const { return (row().groups & kRooted) != 0; }
+  [[nodiscard]] bool is_product() const { return (row().groups & kProduct) != 0; }
 };
 
-/// Throws ValueError.
+/// A layer of `samebits::nn`, which is judged by its graph.
+struct PublicLayer {
+  std::string_view name;
+  /// How many of the layer's first parameters must be arrays, and how many may be.
+  std::size_t required, most;
+};
+
+inline constexpr std::array<PublicLayer, 7> kPublicLayers = {{{"attention", 3, 4},
+                                                              {"convolution", 2, 3},
+                                                              {"cross_entropy", 2, 3},
+                                                              {"gelu", 1, 1},
+                                                              {"layer_norm", 1, 3},
+                                                              {"rms_norm", 1, 2},
+                                                              {"silu", 1, 1}}};
+
+/// Throws ValueError for an unknown name.
 const Operation& find_operation(std::string_view name);
 
 /// Throws ValueError for an option that the operation does not take, or needs and lacks.
 void check_options(const Operation& operation, const JudgeOptions& options);
+
+/// Likewise for the options that no layer takes.
+void check_layer_options(std::string_view name, JudgeOptions options);
 
 /// The given axis, or the operation's default.
 Axes axis_of(const Operation& operation, const JudgeOptions& options);

@@ -1,4 +1,4 @@
-// A report in words.
+// Puts a report into words.
 
 #include "core/text.hpp"
 #include "judge/causes/causes.hpp"
@@ -13,7 +13,7 @@ struct CauseText {
   std::string_view meaning;
 };
 
-constexpr std::array<CauseText, 21> kCauses = {{
+constexpr std::array<CauseText, 30> kCauses = {{
     {"index_overflow", "The right index wrapped in 32 bits"},
     {"index_offset", "Indices count from the wrong start: a row, a chunk or the whole array"},
     {"index_out_of_range",
@@ -37,6 +37,15 @@ constexpr std::array<CauseText, 21> kCauses = {{
     {"unwritten_output", "A stretch of the output was never written"},
     {"bit_flip",
      "A lone result is an honest one with one bit flipped, which points at the hardware"},
+    {"terms_skipped", "A block of terms is missing from the sum"},
+    {"fast_maths", "The errors are those of fast intrinsics, such as exp2 in place of exp"},
+    {"padded_terms", "Padding counts among the terms, or in their number"},
+    {"mask_offset", "A mask is off by one"},
+    {"rescale_missed", "An online softmax does not rescale what it has when its maximum grows"},
+    {"wrong_constant", "A number in the formula is another"},
+    {"other_formula", "Another variant of the formula was used"},
+    {"step_skipped", "A step of the formula was left out"},
+    {"wrong_axis", "An operand is read along the wrong axis, or in the wrong order"},
 }};
 
 constexpr std::array<std::string_view, kVerdictCount> kVerdictMeanings = {
@@ -64,10 +73,12 @@ std::string Report::text() const {
     if (counts[of] > 0) tallies.push_back(concat(counts[of], ' ', kVerdictNames[of]));
     total += counts[of];
   }
-  std::string text =
-      concat(operation, ": ", name_of(verdict), " (", kVerdictMeanings[static_cast<int>(verdict)],
-             ") under rules \"", name_of(rules), "\".\n", total,
-             total == 1 ? " result" : " results", total == 0 ? "" : ": ", join(tallies, ", "), '.');
+  const std::string_view meaning = printed && verdict == Verdict::identical
+                                       ? "equal to ours at the printed precision"
+                                       : kVerdictMeanings[static_cast<int>(verdict)];
+  std::string text = concat(operation, ": ", name_of(verdict), " (", meaning, ") under rules \"",
+                            name_of(rules), "\".\n", total, total == 1 ? " result" : " results",
+                            total == 0 ? "" : ": ", join(tallies, ", "), '.');
   for (std::size_t i = 0; i < causes.size() && i < explanations.size(); ++i)
     text += concat("\nCause ", name_of(causes[i]), ": ", explanations[i]);
   if (!ok() && causes.empty()) text += "\nNo known kind of fault explains it.";

@@ -31,7 +31,7 @@ inline std::int64_t& cell_of(FailureMap& map, std::int64_t result) {
   return map.failed[result / map.columns / map.row_step][result % map.columns / map.column_step];
 }
 
-/// The few places of highest `Rank`; of equal ones, those offered first.
+/// Keeps the few places of highest `Rank`. Of equal ones, it keeps those offered first.
 template <class Rank>
 class Worst {
  public:

@@ -1,6 +1,7 @@
 #pragma once
 
-// The fast path of the sums. A ball says that an exact value lies within 2 * error of hi + lo.
+// The fast path of the sums. A ball says that an exact value lies within 2 * error of the
+// double-double hi + lo.
 //
 // Why accepting a ball is sound:
 //  1. Every step keeps that statement true. A two-sum splits a + b exactly into a rounded sum and a
@@ -8,7 +9,8 @@
 //     Steps that round otherwise add a proven bound. The factor 2 covers the roundings made in
 //     computing `error` itself, which are relative and fewer than 2^50.
 //  2. Rounding is monotonic: if a number below the ball and a number above it round to the same
-//     result, then so does the exact value. sb_settle accepts only then.
+//     result, then so does the exact value. sb_settle accepts only then, which is Ziv's
+//     rounding test.
 //  3. An error of 0 means that nothing was lost, and then hi + lo is rounded directly. So exact
 //     ties, which are common in short sums, settle too.
 //  4. Overflow, an infinity or a NaN leaves a field that is not finite, and such a ball is refused.
@@ -82,7 +84,8 @@ SB_FUNCTION SbBall sb_ball_negate(SbBall ball) {
   return negated;
 }
 
-/// Of normalized balls. The roundings and the dropped lo * lo come to less than 2^-102 of it.
+/// Both balls must be normalized. The roundings and the dropped lo * lo come to less than 2^-102 of
+/// the product.
 SB_FUNCTION SbBall sb_ball_multiply(SbBall a, SbBall b) {
   SbBall product;
   product.hi = a.hi * b.hi;
@@ -92,7 +95,8 @@ SB_FUNCTION SbBall sb_ball_multiply(SbBall a, SbBall b) {
   return product;
 }
 
-/// By a `divisor` from 2^-64 to 2^53. The remainders are exact, so an exact quotient has no error.
+/// The divisor must be from 2^-64 to 2^53. The remainders are exact, so an exact quotient has no
+/// error.
 SB_FUNCTION SbBall sb_ball_divide(SbBall ball, double divisor) {
   SbBall quotient;
   quotient.hi = ball.hi / divisor;

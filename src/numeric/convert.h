@@ -14,7 +14,7 @@ SB_FUNCTION sb_i32 sb_type_code(SbType part, sb_i32 parts) {
   return part.kind + 4 * part.bytes + 64 * part.format.exponent_bits + 1024 * parts;
 }
 
-SB_FUNCTION sb_i32 sb_parts(sb_i32 code) { return code >> 10; }
+SB_FUNCTION sb_i32 sb_parts(sb_i32 code) { return code >> 10 & 3; }
 
 SB_FUNCTION SbType sb_part_type(sb_i32 code) {
   const sb_i32 bytes = code >> 2 & 15;

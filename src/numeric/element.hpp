@@ -7,6 +7,7 @@
 #include "core/layout.hpp"
 #include "core/visit.hpp"
 #include "numeric/real_type.h"
+#include "numeric/storage_format.h"
 
 namespace samebits {
 
@@ -25,6 +26,15 @@ constexpr SbFormat format_of(DType type) {
   }
 }
 
+/// The number by which storage_format.h knows a storage type.
+constexpr int storage_number(DType type) {
+  return SB_E4M3FN + static_cast<int>(type) - kArithmeticTypeCount;
+}
+
+inline SbStorageFormat storage_format(DType type) {
+  return sb_storage_format(storage_number(type));
+}
+
 constexpr int parts_of(DType type) { return is_complex(type) ? 2 : 1; }
 
 constexpr DType part_dtype(DType type) {
@@ -36,8 +46,9 @@ constexpr DType part_dtype(DType type) {
 /// What a recipe computes in, for a real floating type.
 constexpr DType working_dtype(DType type) { return type == DType::float64 ? type : DType::float32; }
 
-/// The type, or that of one part if it is complex.
+/// The type, or that of one part if it is complex. Throws TypeError for a storage type.
 inline SbType real_type(DType type) {
+  require_arithmetic_type(type);
   const int kind = type == DType::boolean    ? SB_BOOLEAN
                    : is_signed_integer(type) ? SB_SIGNED
                    : is_integer(type)        ? SB_UNSIGNED
@@ -45,7 +56,7 @@ inline SbType real_type(DType type) {
   return {kind, size_of(part_dtype(type)), format_of(type)};
 }
 
-/// As `real_type`, at compile time.
+/// This is what `real_type` gives, known at compile time.
 template <class T>
 inline constexpr SbType kFloatingType = {SB_FLOATING, sizeof(T), format_of(dtype_of<T>)};
 

@@ -6,6 +6,14 @@
 
 #include "numeric/real_type.h"
 
+// A kernel keeps these arrays in local memory. In a stack frame, they would make a GPU's driver set
+// that much aside for every thread that the device can hold.
+#ifdef SB_DEVICE
+#define SB_IN_SUM SB_LOCAL
+#else
+#define SB_IN_SUM
+#endif
+
 enum {
   SB_NANS,
   SB_PLUS_INFINITIES,
@@ -36,7 +44,7 @@ SB_FUNCTION SbScale sb_linear_scale(SbType type) {
   return scale;
 }
 
-/// For products, with room for the square of a whole linear sum.
+/// The scale for sums of products. It has room for the square of a whole linear sum.
 SB_FUNCTION SbScale sb_quadratic_scale(SbType type) {
   const SbScale linear = sb_linear_scale(type);
   const SbScale scale = {2 * linear.digits + 1, 2 * linear.least_exponent};
@@ -44,7 +52,7 @@ SB_FUNCTION SbScale sb_quadratic_scale(SbType type) {
 }
 
 /// Leaves every digit in [0, 2^32) but the top one, which has the sign, and every tally 0 or 1.
-SB_FUNCTION void sb_carry(sb_i64* sum, SbScale scale) {
+SB_FUNCTION void sb_carry(SB_IN_SUM sb_i64* sum, SbScale scale) {
   for (sb_i32 tally = 0; tally < SB_PENDING; ++tally) sum[tally] = sum[tally] != 0 ? 1 : 0;
   sum[SB_PENDING] = 0;
   sb_i64 carry = 0;
@@ -57,9 +65,9 @@ SB_FUNCTION void sb_carry(sb_i64* sum, SbScale scale) {
 }
 
 /// Adds or subtracts `magnitude` times 2^position.
-SB_FUNCTION void sb_add_at(sb_i64* sum, SbScale scale, sb_u64 magnitude, sb_i32 position,
+SB_FUNCTION void sb_add_at(SB_IN_SUM sb_i64* sum, SbScale scale, sb_u64 magnitude, sb_i32 position,
                            int negative) {
-  sb_i64* digit = sum + SB_FIRST_DIGIT + (position >> 5);
+  SB_IN_SUM sb_i64* digit = sum + SB_FIRST_DIGIT + (position >> 5);
   const sb_u64 low = magnitude << (position & 31);
   const sb_i64 sign = negative ? -1 : 1;
   digit[0] += sign * (sb_i64)(low & 0xffffffff);
@@ -92,7 +100,7 @@ SB_FUNCTION SbTerm sb_term(sb_u64 bits, SbType type) {
   return term;
 }
 
-SB_FUNCTION void sb_add_term(sb_i64* sum, SbScale scale, SbTerm term) {
+SB_FUNCTION void sb_add_term(SB_IN_SUM sb_i64* sum, SbScale scale, SbTerm term) {
   if (term.magnitude != 0 || !term.negative) sum[SB_NOT_MINUS_ZERO] = 1;
   if (term.nan) {
     sum[SB_NANS] = 1;
@@ -104,7 +112,8 @@ SB_FUNCTION void sb_add_term(sb_i64* sum, SbScale scale, SbTerm term) {
 }
 
 /// Adds a times b, or with `subtract` its negative, to a sum of quadratic scale.
-SB_FUNCTION void sb_add_product(sb_i64* sum, SbScale scale, SbTerm a, SbTerm b, int subtract) {
+SB_FUNCTION void sb_add_product(SB_IN_SUM sb_i64* sum, SbScale scale, SbTerm a, SbTerm b,
+                                int subtract) {
   const int zero = a.magnitude == 0 || b.magnitude == 0;
   SbTerm product = {a.magnitude * b.magnitude, a.position + b.position,
                     a.negative ^ b.negative ^ subtract, a.infinite || b.infinite, a.nan || b.nan};
@@ -117,7 +126,7 @@ SB_FUNCTION void sb_add_product(sb_i64* sum, SbScale scale, SbTerm a, SbTerm b, 
 
 #if SB_FLOAT64
 /// A finite `x` must be a whole number of the scale's units, and fit it.
-SB_FUNCTION void sb_add_double(sb_i64* sum, SbScale scale, double x) {
+SB_FUNCTION void sb_add_double(SB_IN_SUM sb_i64* sum, SbScale scale, double x) {
   const SbType type = {SB_FLOATING, 8, {11, 52}};
   SbTerm term = sb_term(sb_double_bits(x), type);
   term.position += sb_least_exponent(type.format) - scale.least_exponent;
@@ -129,17 +138,17 @@ SB_FUNCTION void sb_add_double(sb_i64* sum, SbScale scale, double x) {
 }
 #endif
 
-SB_FUNCTION int sb_is_finite_sum(const sb_i64* sum) {
+SB_FUNCTION int sb_is_finite_sum(const SB_IN_SUM sb_i64* sum) {
   return (sum[SB_NANS] | sum[SB_PLUS_INFINITIES] | sum[SB_MINUS_INFINITIES]) == 0;
 }
 
-SB_FUNCTION void sb_negate(sb_i64* sum, SbScale scale) {
+SB_FUNCTION void sb_negate(SB_IN_SUM sb_i64* sum, SbScale scale) {
   for (sb_i32 i = SB_FIRST_DIGIT; i < sb_words(scale); ++i) sum[i] = -sum[i];
   sb_carry(sum, scale);
 }
 
 /// Replaces the number by its carried magnitude, and returns whether it was negative.
-SB_FUNCTION int sb_take_magnitude(sb_i64* sum, SbScale scale) {
+SB_FUNCTION int sb_take_magnitude(SB_IN_SUM sb_i64* sum, SbScale scale) {
   sb_carry(sum, scale);
   const int negative = sum[sb_words(scale) - 1] < 0;
   if (negative) sb_negate(sum, scale);
@@ -148,27 +157,27 @@ SB_FUNCTION int sb_take_magnitude(sb_i64* sum, SbScale scale) {
 
 // The rest read a carried magnitude.
 
-SB_FUNCTION sb_i32 sb_bit_length(const sb_i64* sum, SbScale scale) {
+SB_FUNCTION sb_i32 sb_bit_length(const SB_IN_SUM sb_i64* sum, SbScale scale) {
   sb_i32 digit = scale.digits - 1;
   while (digit > 0 && sum[SB_FIRST_DIGIT + digit] == 0) --digit;
   return 32 * digit + 64 - sb_leading_zeros((sb_u64)sum[SB_FIRST_DIGIT + digit]);
 }
 
 /// The 64 bits from `position` up.
-SB_FUNCTION sb_u64 sb_bits_from(const sb_i64* sum, sb_i32 position) {
-  const sb_i64* digit = sum + SB_FIRST_DIGIT + (position >> 5);
+SB_FUNCTION sb_u64 sb_bits_from(const SB_IN_SUM sb_i64* sum, sb_i32 position) {
+  const SB_IN_SUM sb_i64* digit = sum + SB_FIRST_DIGIT + (position >> 5);
   const sb_u64 low = (sb_u64)digit[0] | (sb_u64)digit[1] << 32;
   return low >> (position & 31) | (sb_u64)digit[2] << 1 << (63 - (position & 31));
 }
 
-SB_FUNCTION int sb_any_bit_below(const sb_i64* sum, sb_i32 position) {
+SB_FUNCTION int sb_any_bit_below(const SB_IN_SUM sb_i64* sum, sb_i32 position) {
   if (position <= 0) return 0;
   sb_i64 bits = sum[SB_FIRST_DIGIT + (position >> 5)] & (((sb_i64)1 << (position & 31)) - 1);
   for (sb_i32 digit = 0; digit < position >> 5; ++digit) bits |= sum[SB_FIRST_DIGIT + digit];
   return bits != 0;
 }
 
-SB_FUNCTION sb_u64 sb_round_magnitude(const sb_i64* sum, SbScale scale, SbFormat format) {
+SB_FUNCTION sb_u64 sb_round_magnitude(const SB_IN_SUM sb_i64* sum, SbScale scale, SbFormat format) {
   const sb_i32 length = sb_bit_length(sum, scale);
   const sb_i32 cut = length > 64 ? length - 64 : 0;
   return sb_round(sb_bits_from(sum, cut) | (sb_u64)sb_any_bit_below(sum, cut),
@@ -198,8 +207,8 @@ SB_FUNCTION sb_u64 sb_divide_step(sb_u64* remainder, const SbDivisor* divisor, s
 
 /// The quotient, or with `root` its square root, rounded once. The root takes the quotient's bits
 /// in pairs as they come, so both stop at 58 bits and keep only whether anything was left over.
-SB_FUNCTION sb_u64 sb_round_quotient(const sb_i64* sum, SbScale scale, const SbDivisor* divisor,
-                                     int root, SbFormat format) {
+SB_FUNCTION sb_u64 sb_round_quotient(const SB_IN_SUM sb_i64* sum, SbScale scale,
+                                     const SbDivisor* divisor, int root, SbFormat format) {
   const sb_i32 unit = scale.least_exponent - (sb_i32)divisor->exponent;
   sb_i32 unread = sb_bit_length(sum, scale);
   if (unread == 0) return 0;

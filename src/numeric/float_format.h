@@ -44,7 +44,7 @@ SB_FUNCTION sb_u64 sb_round(sb_u64 significand, sb_i32 exponent, SbFormat format
   const sb_i32 zeros = sb_leading_zeros(significand);
   significand <<= zeros;
   exponent -= zeros;
-  // As in sb_position; a subnormal has position 0 and keeps fewer bits.
+  // Positions count as in sb_position, so a subnormal has position 0 and keeps fewer bits.
   const sb_i32 ideal = exponent + 63 - format.fraction_bits - sb_least_exponent(format);
   const sb_i32 position = ideal > 0 ? ideal : 0;
   const sb_i32 dropped = 63 - format.fraction_bits + position - ideal;

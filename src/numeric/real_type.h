@@ -7,7 +7,7 @@ enum { SB_FLOATING, SB_SIGNED, SB_UNSIGNED, SB_BOOLEAN };
 /// A real element type, or the type of one part of a complex element.
 typedef struct {
   sb_i32 kind, bytes;
-  /// For SB_FLOATING.
+  /// Only SB_FLOATING has a format.
   SbFormat format;
 } SbType;
 
@@ -42,7 +42,7 @@ SB_FUNCTION sb_u32 sb_float_to_bfloat16(float x) {
   return (bits & 0x7fffffff) > 0x7f800000 ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-/// Of a floating type of 2 or 4 bytes.
+/// The type must be floating, and of 2 or 4 bytes.
 SB_FUNCTION float sb_to_float(sb_u32 bits, SbType type) {
   if (type.bytes == 4) return sb_float(bits);
   return type.format.exponent_bits == 8 ? sb_float(bits << 16) : sb_float16_to_float(bits);

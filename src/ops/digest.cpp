@@ -17,6 +17,10 @@ std::string digest(const View& x) {
     const int size = size_of(x.dtype());
     Sha256 hash;
     hash.add(concat(x.dtype(), '[', join(x.shape(), ","), "]\n"));
+    if (host.is_contiguous()) {
+      hash.add(host.bytes(), x.size() * size);
+      return hash.finish();
+    }
     std::vector<std::byte> block(kBlock * size);
     for (std::int64_t begin = 0; begin < x.size(); begin += kBlock) {
       const std::int64_t count = std::min(kBlock, x.size() - begin);

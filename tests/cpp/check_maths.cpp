@@ -1,5 +1,5 @@
-// check_maths DEVICE [FUNCTION...]: all 2^32 float32 arguments of each function. It reports on the
-// standard error, and prints the text of src/ops/maths/hard_inputs.txt.
+// check_maths DEVICE [FUNCTION...]: all 2^32 float32 arguments of each function of one
+// argument. It reports on the standard error, and prints the text of src/ops/maths/hard_inputs.txt.
 
 #include <mpfr.h>
 
@@ -20,6 +20,11 @@ namespace {
 
 using namespace samebits;
 
+/// A function is judged by its namesakes in the C library and in MPFR, or by those defined here.
+namespace judges {
+
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
 int mpfr_sigmoid(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t mode) {
   mpfr_neg(y, x, mode);
   mpfr_exp(y, y, mode);
@@ -27,23 +32,25 @@ int mpfr_sigmoid(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t mode) {
   return mpfr_ui_div(y, 1, y, mode);
 }
 
+double rsqrt(double x) { return 1 / std::sqrt(x); }
+
+int mpfr_rsqrt(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t mode) { return mpfr_rec_sqrt(y, x, mode); }
+
 struct Judges {
+  int function;
   double (*screen)(double);
   int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
 };
 
-constexpr std::array<Judges, SB_RSQRT + 1 - SB_EXP> kJudges = {{
-    {std::exp, mpfr_exp},
-    {std::expm1, mpfr_expm1},
-    {std::log, mpfr_log},
-    {std::log1p, mpfr_log1p},
-    {std::sin, mpfr_sin},
-    {std::cos, mpfr_cos},
-    {std::tanh, mpfr_tanh},
-    {[](double x) { return 1 / (1 + std::exp(-x)); }, mpfr_sigmoid},
-    {std::erf, mpfr_erf},
-    {[](double x) { return 1 / std::sqrt(x); }, mpfr_rec_sqrt},
-}};
+// Two arguments are too many to exhaust.
+#define JUDGES_1(function, name) Judges{function, name, mpfr_##name},
+#define JUDGES_2(function, name)
+#define JUDGES(function, name, inputs, members) JUDGES_##inputs(function, name)
+constexpr std::array kAll = {SB_MATHS_TABLE(JUDGES)};
+
+}  // namespace judges
+
+using judges::Judges;
 
 /// Hundreds of times the error of the platform's float64 functions.
 constexpr double kScreenMargin = 0x1p-44;
@@ -66,17 +73,18 @@ std::pair<float, double> decide(const Judges& judges, float x, float one, float 
   return {right, std::abs(mpfr_get_d(y, MPFR_RNDN) / tie)};
 }
 
-Findings exhaust(int function, Device device) {
-  constexpr std::int64_t kBatch = 1 << 16;
-  const Judges& judges = kJudges.at(function - SB_EXP);
+Findings exhaust(const Judges& judges, Device device) {
+  // A longer run might skip the first route, where that is doubtful of most of it.
+  constexpr std::int64_t kBatch = 1 << 10;
+  constexpr std::int64_t kBatches = (std::int64_t{1} << 32) / kBatch;
   Findings findings;
   std::mutex noting;
-  parallel_for(kBatch, get_num_threads(), [&](std::int64_t batch, int /*worker*/) {
+  parallel_for(kBatches, get_num_threads(), [&](std::int64_t batch, int /*worker*/) {
     std::vector<float> x(kBatch);
     for (std::int64_t i = 0; i < kBatch; ++i) x[i] = sb_float(batch * kBatch + i);
     const Operand operand(x);
     const auto got =
-        to_vector<float>(elementwise(function, std::array{&operand}, {.device = device}));
+        to_vector<float>(elementwise(judges.function, std::array{&operand}, {.device = device}));
     for (std::int64_t i = 0; i < kBatch; ++i) {
       const double y = judges.screen(x[i]);
       auto right = static_cast<float>(y * (1 + kScreenMargin));
@@ -97,15 +105,16 @@ Findings exhaust(int function, Device device) {
   return findings;
 }
 
-/// Arguments that pairs of doubles cannot round, from a seeded search.
+/// Arguments that double-doubles cannot round, from a seeded search.
 std::vector<std::uint64_t> hard_doubles(int function) {
   std::mt19937_64 random(function);
   std::vector<std::uint64_t> found;
   while (found.size() < kListed) {
     const std::uint64_t x = random() >> 12 | (1017 + random() % 11) << 52 | random() << 63;
     std::uint64_t result = 0;
-    if (sb_is_edge(sb_edges[function - SB_EXP], x) == 0 &&
-        sb_twofold_to_format(sb_twofold_anywhere(function, x), sb_float64_format(), &result) == 0) {
+    if (sb_edge(function, x, 0).holds == 0 &&
+        sb_dd_to_format(sb_double_double_anywhere(function, x, 0), sb_float64_format(), &result) ==
+            0) {
       found.push_back(x);
     }
   }
@@ -121,10 +130,10 @@ int main(int argc, char** argv) try {
       << "# Printed by tests/cpp/check_maths.cpp: the bits of the float32 arguments whose results\n"
          "# lie nearest a tie, and of float64 arguments that need the multiword route.\n";
   int passed = 0;
-  for (int function = SB_EXP; function <= SB_RSQRT; ++function) {
-    const std::string_view name = kSignatures.at(function).name;
+  for (const Judges& judges : judges::kAll) {
+    const std::string_view name = primitive(judges.function).name;
     if (!chosen.empty() && !chosen.contains(name)) continue;
-    const Findings findings = exhaust(function, Device(argv[1]));
+    const Findings findings = exhaust(judges, Device(argv[1]));
     passed += findings.wrong == 0 ? 1 : 0;
     std::cerr << name << ": " << findings.wrong << " wrong of 2^32; MPFR decided "
               << findings.close_calls.size() << '\n';
@@ -133,10 +142,10 @@ int main(int argc, char** argv) try {
       if (listed++ < kListed) std::cout << ' ' << x;
     }
     std::cout << '\n' << name << " float64";
-    for (const std::uint64_t x : hard_doubles(function)) std::cout << ' ' << x;
+    for (const std::uint64_t x : hard_doubles(judges.function)) std::cout << ' ' << x;
     std::cout << '\n' << std::flush;
   }
-  return passed == (chosen.empty() ? std::ssize(kJudges) : std::ssize(chosen)) ? 0 : 1;
+  return passed == (chosen.empty() ? std::ssize(judges::kAll) : std::ssize(chosen)) ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

@@ -34,6 +34,15 @@ TEST_P(Elementwise, RefusesAnOutputOfAnotherTypeAndLeavesItAlone) {
   EXPECT_THROW(to_vector<Complex>(add(x, x, {.device = device()})), TypeError);
 }
 
+TEST_P(Elementwise, CastsToAndFromAStorageType) {
+  const std::vector<double> x = {1.0625, 1.0625 + 0x1p-40, -448};
+  const Tensor narrow = astype(x, DType::float8_e4m3fn, {.device = device()});
+  EXPECT_EQ(to_vector<Float8E4M3FN>(narrow)[2].bits, 0xfe);
+  EXPECT_THAT(to_vector<float>(astype(narrow, DType::float32, {.device = device()})),
+              ElementsAre(1, 1.125, -448));
+  EXPECT_THAT([&] { add(narrow, narrow); }, ThrowsMessage<TypeError>(HasSubstr("with astype")));
+}
+
 TEST_P(Elementwise, TakesMoreLoopsThanAKernelHolds) {
   constexpr int kRank = 18;
   std::vector<std::int32_t> numbers(1 << kRank);

@@ -2,16 +2,19 @@
 
 #include <optional>
 
-#include "ops/maths/pair.h"
+#include "ops/maths/double_double.h"
 
 namespace samebits {
 
 struct DoubleEstimate {
-  SbPair value;
+  SbDoubleDouble value;
   double margin;
 };
 
-/// What the vector units first make of a float64 argument, if they take it.
-std::optional<DoubleEstimate> first_estimate(int function, double x);
+/// What the vector units first make of float64 arguments, if they take them.
+using Estimator = std::optional<DoubleEstimate> (*)(double x, double y);
+
+/// Null for a function that has no route in pairs for float64.
+Estimator first_estimator(int function);
 
 }  // namespace samebits

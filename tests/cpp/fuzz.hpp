@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "core/visit.hpp"
 #include "samebits/samebits.hpp"
 
 namespace samebits {
@@ -58,6 +59,10 @@ class Draw {
   Axes axes() { return one_in(3) ? Axes() : Axes(list(&Draw::axis)); }
 
   DType dtype() { return flag() ? DType::float32 : static_cast<DType>(below(kDTypeCount)); }
+
+  DType storage_type() {
+    return static_cast<DType>(kArithmeticTypeCount + below(kDTypeCount - kArithmeticTypeCount));
+  }
 
   double real() {
     using Limits = std::numeric_limits<double>;

@@ -117,6 +117,35 @@ TEST_P(FuzzedArguments, GiveTheBitsOrTheRefusalOfTheReference) {
   });
 }
 
+TEST(Fuzzed, OnlyAstypeAcceptsAStorageType) {
+  fuzz(4000, [](std::uint64_t seed) {
+    Draw draw(seed);
+    const auto& [name, call] = kCalls[seed % kCalls.size()];
+    if (name == "astype") return;
+    const Tensor x = draw.array(draw.storage_type(), draw.shape());
+    const Arguments arguments{.draw = draw, .device = {}, .x = x, .key = x, .operand = x};
+    EXPECT_THROW(call(arguments), Error) << name;
+  });
+}
+
+TEST(Fuzzed, CastsOfStorageTypesGetAVerdict) {
+  fuzz(2000, [](std::uint64_t seed) {
+    Draw draw(seed);
+    DType from = draw.storage_type();
+    DType to = draw.dtype();
+    if (!is_complex(to) && draw.flag()) std::swap(from, to);
+    const Tensor x = draw.array(from, {draw.below(4), draw.below(40)});
+    const JudgeOptions options = {.rules = static_cast<Rules>(draw.below(5)),
+                                  .dtype = to,
+                                  .operands = draw.maybe(static_cast<Precision>(draw.below(5)), 4)};
+    EXPECT_EQ(judge("astype", {x}, {astype(x, to)}, options).verdict, Verdict::identical);
+    const Tensor other = draw.array(to, x.shape());
+    EXPECT_THAT(judge("astype", {x}, {other}, options).text(), HasSubstr("astype"));
+    EXPECT_FALSE(diff(x, other).text().empty());
+    EXPECT_FALSE(diff(other, x).text().empty());
+  });
+}
+
 TEST(Fuzzed, OutputsAndOptionsGetAVerdictOrARefusal) {
   fuzz(4000, [](std::uint64_t seed) {
     Draw draw(seed);
@@ -180,7 +209,8 @@ TEST(Fuzzed, AccumulatorBytesAreRefusedOrReadWhole) {
   int accepted = 0;
   fuzz(4000, [&](std::uint64_t seed) {
     Draw draw(seed);
-    const Tensor terms = draw.array(draw.dtype(), {draw.below(5), draw.below(3)});
+    const auto type = static_cast<DType>(draw.below(kArithmeticTypeCount));
+    const Tensor terms = draw.array(type, {draw.below(5), draw.below(3)});
     Accumulator original(terms.dtype(), {terms.shape()[1]}, {draw.flag()});
     original.add(terms);
     const std::string bytes = damaged(original.to_bytes(), draw);

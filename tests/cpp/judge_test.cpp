@@ -65,6 +65,20 @@ TEST(JudgeFailures, RandomBitsAreNoResultOfAnyOperation) {
   EXPECT_THAT(scrambled(sort(rows)), Not(IsValid("sort", {rows})));
   EXPECT_THAT(scrambled(argsort(rows)), Not(IsValid("argsort", {rows})));
   EXPECT_THAT(scrambled(argmax(rows, {.axis = 1})), Not(IsValid("argmax", {rows}, last)));
+  EXPECT_THAT(scrambled(nn::layer_norm(rows)), Not(IsValid("layer_norm", {rows})));
+  EXPECT_THAT(scrambled(nn::attention(rows, rows, rows)),
+              Not(IsValid("attention", {rows, rows, rows}, {.layer = {.causal = true}})));
+}
+
+TEST(JudgeLayers, TakeTheirArgumentsAndNameAWrongOne) {
+  std::vector<float> x(std::size_t{4} * 50);
+  std::iota(x.begin(), x.end(), -90.0F);
+  const View rows(x.data(), {4, 50});
+  const Tensor got = nn::rms_norm(rows, {.eps = 3});
+  EXPECT_EQ(judge("rms_norm", {rows}, {got}, {.layer = {.eps = 3}}).verdict, Verdict::identical);
+  const Report report = judge("rms_norm", {rows}, {got}, {.layer = {.eps = 2}});
+  EXPECT_THAT(report.causes, ElementsAre(Cause::wrong_constant));
+  EXPECT_LT(report.sensitivity.value_or(1), 1e-5);
 }
 
 TEST(Diff, CountsPlacesAndFindsTheLargest) {
@@ -77,6 +91,8 @@ TEST(Diff, CountsPlacesAndFindsTheLargest) {
   EXPECT_EQ(difference.max_abs, 3);
   EXPECT_EQ(difference.max_abs_at, Shape{1500});
   EXPECT_THAT(difference.patterns, ElementsAre(DiffPattern::one_sign));
+  EXPECT_EQ(difference.beyond_tolerance, 1000);
+  EXPECT_EQ(diff(a, b, {.rtol = 0, .atol = 3}).beyond_tolerance, 0);
 }
 
 }  // namespace

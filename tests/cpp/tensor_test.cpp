@@ -48,6 +48,17 @@ TEST(Sha256, MatchesTheStandardsExamples) {
             "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
 }
 
+TEST(Sha256, IsTheSameHoweverTheBytesAreCut) {
+  std::string bytes(1000, 0);
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(i * i % 251);
+  for (const std::size_t piece : {1, 63, 64, 65, 200, 1000}) {
+    Sha256 hash;
+    for (std::size_t i = 0; i < bytes.size(); i += piece) hash.add(bytes.substr(i, piece));
+    // This is what Python's hashlib gives.
+    EXPECT_EQ(hash.finish(), "455cf5fc5bd6c6f54676a2052bf9d30645d70370d3acfdb354b2b379703d8643");
+  }
+}
+
 TEST_ON_EVERY_DEVICE(Transfer);
 
 TEST_P(Transfer, PacksAnyLayoutAndKeepsTheDigest) {

@@ -1,34 +1,9 @@
 // Adds the terms of a sum as a faulty kernel would, in the usual orders.
 
 #include "judge/causes/causes.hpp"
+#include "judge/rounding/orders.hpp"
 
 namespace samebits::judging {
-namespace {
-
-struct AddingOrder {
-  /// How many running sums take the terms in turn, and after how many terms they start afresh.
-  std::int64_t lanes;
-  std::int64_t block;
-};
-
-template <class Round>
-double add_in_order(const Series& terms, AddingOrder order, const Round& rounded) {
-  std::vector<double> lanes(order.lanes);
-  double total = 0;
-  const auto close_block = [&] {
-    for (double& lane : lanes) total = rounded(total + std::exchange(lane, 0));
-  };
-  std::int64_t count = 0;
-  terms.for_each([&](Wide term) {
-    double& lane = lanes[count & (order.lanes - 1)];
-    lane = rounded(lane + rounded(static_cast<double>(term)));
-    if (++count % order.block == 0) close_block();
-  });
-  close_block();
-  return total;
-}
-
-}  // namespace
 
 double replay_additions(const Casebook& casebook, const Grid& accumulator,
                         double (Grid::*rounded)(double) const) {
@@ -39,16 +14,16 @@ double replay_additions(const Casebook& casebook, const Grid& accumulator,
        size <= 1024 && size < examiner.length() && examiner.length() <= 1 << 20; size *= 2)
     orders.insert(orders.end(), {{size, INT64_MAX}, {1, size}});
   const Grid stored = is_floating(examiner.type()) ? examiner.grid() : Grid::of(DType::float64);
+  const auto step = [&](double x) { return (accumulator.*rounded)(x); };
   for (const AddingOrder order : orders) {
     const double share = casebook.share_of_failures([&](std::int64_t result) {
-      const double total = add_in_order(examiner.terms(result, 0), order,
-                                        [&](double x) { return (accumulator.*rounded)(x); });
+      const double total = add_in_order(examiner.terms(result, 0), order, step, step);
       const double due = stored.round(static_cast<double>(examiner.finish(total)));
       const double value = value_at(*examiner.got().values, result);
       // A last step may differ, as long as that is little beside the error.
       const double error = std::abs(value - value_at(*examiner.ours().values, result));
       return value == due || (std::isnan(value) && std::isnan(due)) ||
-             (std::isfinite(error) &&
+             (std::isfinite(error) && (casebook.failures() > 1 || stored.digits >= 24) &&
               std::abs(value - due) <=
                   std::min(error / 8, 2 * std::max(accumulator.ulp(value), stored.ulp(value))));
     });

@@ -7,7 +7,6 @@ namespace {
 /// The bit whose flip makes a computed result honest, if that is far from chance.
 std::optional<int> flipped_in_number(RoundingExaminer& examiner, std::int64_t result) {
   const DType type = part_dtype(examiner.type());
-  const double margin = examiner.results() == 1 ? 32 : 4;
   std::optional<int> flipped;
   for (int part = 0; part < parts_of(examiner.type()); ++part) {
     const Expectation due = examiner.expectation(result, part);
@@ -18,12 +17,12 @@ std::optional<int> flipped_in_number(RoundingExaminer& examiner, std::int64_t re
       return std::abs(value_of(of, type) - due.exact);
     };
     if (bits == ours || error_of(bits) <= allowed) continue;
-    if (flipped || (examiner.results() == 1 && !std::isfinite(error_of(bits))) ||
-        error_of(bits) < margin * allowed)
-      return std::nullopt;
+    if (flipped || error_of(bits) < 4 * allowed) return std::nullopt;
+    // Where many values are honest, some flip of almost any value gives one of them.
+    const bool is_narrow = due.rigorous > 0 && allowed < 0x1p-12 * std::abs(due.exact);
     for (int bit = 0; bit < 8 * size_of(type); ++bit) {
       const std::uint64_t restored = bits ^ std::uint64_t{1} << bit;
-      if (restored == ours || (due.rigorous > 0 && error_of(restored) <= allowed)) flipped = bit;
+      if (restored == ours || (is_narrow && error_of(restored) <= allowed)) flipped = bit;
     }
     if (!flipped) return std::nullopt;
   }
@@ -54,6 +53,8 @@ std::optional<int> flipped_in_exact(const Examiner& examiner, std::int64_t resul
 
 Explanation bit_flip(const Casebook& casebook) {
   const Examiner& examiner = casebook.examiner();
+  // Only sound results beside it make a failure a lone one.
+  if (casebook.failures() == examiner.results()) return {};
   if (casebook.failures() > std::clamp<std::int64_t>(examiner.results() / 100, 1, 16)) return {};
   if (examiner.ours().values->dtype() == DType::boolean && casebook.picking() == nullptr) return {};
   std::optional<int> bit;

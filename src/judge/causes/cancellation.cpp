@@ -26,10 +26,20 @@ Explanation cancellation(const Casebook& casebook) {
       const double value = value_at(*examiner.got().values, result);
       const Wide exact = examiner.total_for(due.exact);
       if (!(squares > 4 * exact) || due.may_overflow) return false;
-      // The root of a negative difference.
+      // A NaN is what the root of a negative difference gives.
       if (std::isnan(value)) return casebook.trial().form() == Form::deviation && allowed >= exact;
-      return std::abs(examiner.total_for(value) - exact) <=
-             allowed + 4 * examiner.grid().unit() * exact;
+      const Wide total = examiner.total_for(value);
+      const Wide doubt = 8 * examiner.grid().unit() * std::abs(total);
+      // Almost any lone value is that close, but a difference of large numbers has few digits.
+      const auto is_coarse = [&](Wide of, Wide large, Wide within) {
+        const Wide step = stored.ulp(static_cast<double>(large)) / 2;
+        return within < step / 16 && std::abs(std::remainder(of, step)) <= within;
+      };
+      if (casebook.failures() == 1 && !casebook.trial().printing && total != 0 &&
+          !is_coarse(total, squares, doubt) &&
+          !is_coarse(total / count, squares / count, doubt / count))
+        return false;
+      return std::abs(total - exact) <= allowed + 4 * examiner.grid().unit() * exact;
     });
   };
   if (const double share = fits_in(examiner.accumulator()); share > 0)

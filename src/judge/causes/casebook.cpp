@@ -7,7 +7,7 @@
 namespace samebits::judging {
 namespace {
 
-/// 0 as soon as it cannot reach `least`.
+/// The share of the sample that fits. It returns 0 as soon as that cannot reach `least`.
 double share_in(const std::vector<std::int64_t>& sample,
                 const std::function<bool(std::int64_t)>& fits, double least) {
   const auto size = static_cast<double>(sample.size());
@@ -84,6 +84,8 @@ double Casebook::evidence_bits() const {
     if (value != 0 && std::isfinite(value))
       telling.emplace(value, bits_at(*examiner_.ours().values, result));
   }
+  // The 7 bits for each telling value are a chosen weight. With them, one such failure has the 8
+  // bits that `support_of_replay` asks for.
   return static_cast<double>(std::min<std::int64_t>(failures_, 2) + 7 * std::ssize(telling));
 }
 
@@ -123,8 +125,10 @@ double Casebook::replay(const Trial& changed, double least, const Accept& accept
   const auto passes = [&](std::int64_t result, bool must_tell) {
     const Assessment assessment = again->assess(result);
     // Where anything would pass, nothing is explained.
-    const bool vague = assessment.flaw == Flaw::undefined ||
-                       (assessment.inconclusive && !changed.options.accumulate);
+    const JudgeOptions& declared = changed.options;
+    const bool is_loose =
+        declared.accumulate || declared.partials || (declared.fast_maths && failures_ >= 3);
+    const bool vague = assessment.flaw == Flaw::undefined || (assessment.inconclusive && !is_loose);
     return (!assessment.fails() && !(must_tell && vague)) || (accept && accept(*again, result));
   };
   const double share = share_in(

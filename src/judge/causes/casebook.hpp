@@ -25,7 +25,7 @@ class Casebook {
 
   explicit Casebook(Examiner& examiner);
 
-  /// Every result that is not identical, in order.
+  /// Must be called, in order, for every result that is not identical to ours.
   void add(std::int64_t result, const Assessment& assessment);
 
   [[nodiscard]] Examiner& examiner() const { return examiner_; }
@@ -42,20 +42,20 @@ class Casebook {
   [[nodiscard]] std::int64_t count(Verdict verdict) const {
     return verdicts_.at(static_cast<int>(verdict));
   }
-  /// Results that pass as another choice among equals.
+  /// How many results pass as another choice among equals.
   [[nodiscard]] std::int64_t other_ties() const { return other_ties_; }
   [[nodiscard]] double share_with(Flaw flaw) const;
-  /// In order, from the first of all.
+  /// A sample of the failures, in order. It always holds the very first.
   [[nodiscard]] const std::vector<std::int64_t>& failed() const { return failed_; }
   [[nodiscard]] const std::vector<std::int64_t>& passed() const;
-  /// `count` results, spread over all, in order.
+  /// Picks `count` results spread over all of them, in order.
   [[nodiscard]] std::vector<std::int64_t> spread(std::int64_t count) const;
 
   /// How many different right answers the sampled failures have.
   [[nodiscard]] std::int64_t distinct_failures() const;
   /// About how many bits of the failures a fault must get right, and so how far from chance it is.
   [[nodiscard]] double evidence_bits() const;
-  /// What it is worth that a fault reproduces the failures.
+  /// How much it counts that a fault reproduces the failures. 8 bits are odds of 1 in 256.
   [[nodiscard]] Support support_of_replay() const {
     return evidence_bits() >= 8 ? Support::replay : Support::signature;
   }
@@ -68,10 +68,10 @@ class Casebook {
   [[nodiscard]] double replay(const Trial& changed, double least = kNearlyAll,
                               const Accept& accept = {}) const;
 
-  /// As `replay`, for a test of the results as they are.
+  /// Like `replay`, but it applies a test to the results as they are.
   [[nodiscard]] double share_fitting(const std::function<bool(std::int64_t)>& fits,
                                      double least = kNearlyAll) const;
-  /// Without regard to those that passed.
+  /// Like `share_fitting`, but it ignores the results that passed.
   [[nodiscard]] double share_of_failures(const std::function<bool(std::int64_t)>& fits,
                                          double least = kNearlyAll) const;
 

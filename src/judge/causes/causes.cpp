@@ -15,7 +15,7 @@ Explanation intermediate_overflow(const Casebook& casebook) {
 }
 
 // Of two that explain as much, the earlier is the plainer account.
-constexpr std::array<std::pair<Cause, Explanation (*)(const Casebook&)>, 21> kUnits = {{
+constexpr std::array<std::pair<Cause, Explanation (*)(const Casebook&)>, 23> kUnits = {{
     {Cause::index_overflow, index_overflow},
     {Cause::index_offset, index_offset},
     {Cause::nan_dropped, nan_dropped},
@@ -25,11 +25,13 @@ constexpr std::array<std::pair<Cause, Explanation (*)(const Casebook&)>, 21> kUn
     {Cause::index_out_of_range, symptom<Flaw::out_of_range>},
     {Cause::start_value, start_value},
     {Cause::tail_skipped, tail_skipped},
+    {Cause::terms_skipped, terms_skipped},
     {Cause::strides_ignored, strides_ignored},
     {Cause::dtype_reinterpreted, dtype_reinterpreted},
     {Cause::wrong_scale, wrong_scale},
     {Cause::cancellation, cancellation},
     {Cause::rounding_mode, rounding_mode},
+    {Cause::fast_maths, fast_maths},
     {Cause::narrow_accumulator, narrow_accumulator},
     {Cause::unwritten_output, unwritten_output},
     {Cause::narrow_operands, narrow_operands},
@@ -38,6 +40,48 @@ constexpr std::array<std::pair<Cause, Explanation (*)(const Casebook&)>, 21> kUn
     {Cause::index_value_mismatch, symptom<Flaw::mismatch>},
     {Cause::tie_rule, symptom<Flaw::broken_tie>},
 }};
+
+/// Whether a cause would fit a lone failure by chance too often to be named.
+bool is_guess(const Casebook& casebook, const Explanation& one) {
+  if (casebook.failures() > 1 || one.cause == Cause::bit_flip) return false;
+  // An answer at odds with itself has shown what is wrong with it.
+  if (casebook.share_with(Flaw::duplicate) + casebook.share_with(Flaw::mismatch) > 0)
+    return one.cause == Cause::narrow_operands || one.cause == Cause::tail_skipped ||
+           one.cause == Cause::unwritten_output;
+  const bool has_sound_neighbours = casebook.examiner().results() >= 8;
+  const bool has_16_bits =
+      casebook.floating() != nullptr && casebook.floating()->grid().digits < 24;
+  switch (one.cause) {
+    case Cause::unwritten_output:
+    case Cause::cancellation:
+      return has_sound_neighbours && one.support == Support::signature;
+    case Cause::narrow_accumulator:
+      // The sum of a softmax serves its whole row, and some order gives almost any 16 bits.
+      return (has_sound_neighbours && casebook.operation().is_softmax()) ||
+             (has_16_bits && !one.is_usual);
+    case Cause::tail_skipped:
+      return casebook.picking() != nullptr
+                 ? !casebook.operation().is_extreme() && casebook.examiner().length() < 128
+                 : casebook.operation().is_softmax() && has_sound_neighbours;
+    case Cause::wrong_scale:
+      return has_16_bits && casebook.operation().is_product();
+    case Cause::rounding_mode:
+      // A neighbour of the right value is too likely a guess with so few digits. But a cast
+      // does nothing else that could go wrong.
+      return has_16_bits && casebook.operation().form != Form::astype;
+    case Cause::intermediate_overflow:
+      // Products that underflow can explain a wide band of finite results.
+      return has_16_bits && casebook.operation().is_product() &&
+             std::isfinite(casebook.examiner().assess(casebook.failed().front()).ratio);
+    case Cause::start_value:
+      return casebook.picking() != nullptr && !casebook.operation().is_extreme() &&
+             casebook.examiner().length() < 128;
+    case Cause::dtype_reinterpreted:
+      return casebook.picking() != nullptr;
+    default:
+      return false;
+  }
+}
 
 }  // namespace
 
@@ -52,7 +96,7 @@ std::vector<Explanation> explain(const Casebook& casebook) {
   for (const auto& [cause, unit] : kUnits) {
     Explanation explanation = unit(casebook);
     explanation.cause = cause;
-    if (explanation.share > 0) found.push_back(explanation);
+    if (explanation.share > 0 && !is_guess(casebook, explanation)) found.push_back(explanation);
   }
   const auto explains_all = [](const Explanation& one) {
     return one.share >= Casebook::kNearlyAll;

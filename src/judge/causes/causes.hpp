@@ -10,7 +10,7 @@
 namespace samebits::judging {
 
 struct Explanation {
-  /// Of the failures. With 0 there is no explanation.
+  /// The share of the failures that it explains. With 0 there is no explanation.
   double share = 0;
   std::string detail = {};
   Support support = Support::replay;
@@ -19,12 +19,12 @@ struct Explanation {
   bool is_usual = false;
 };
 
-/// Best first.
+/// Lists the causes that fit, the best first.
 std::vector<Explanation> explain(const Casebook& casebook);
 
 std::string sentence_of(const Explanation& explanation);
 
-// One unit per cause that needs a search.
+// Each cause that needs a search has a function, in the file of the same name.
 Explanation index_overflow(const Casebook& casebook);
 Explanation index_offset(const Casebook& casebook);
 Explanation nan_dropped(const Casebook& casebook);
@@ -41,6 +41,17 @@ Explanation rounding_mode(const Casebook& casebook);
 Explanation narrow_accumulator(const Casebook& casebook);
 Explanation unwritten_output(const Casebook& casebook);
 Explanation bit_flip(const Casebook& casebook);
+Explanation terms_skipped(const Casebook& casebook);
+Explanation fast_maths(const Casebook& casebook);
+
+/// A stretch of the summed axis that this share of the failures lacks.
+struct MissingTerms {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  double share = 0;
+};
+
+std::optional<MissingTerms> find_missing_terms(const Casebook& casebook);
 
 /// A fault that stays within honest rounding, but gives the very bits of too many results.
 struct HiddenFault {

@@ -4,7 +4,7 @@
 namespace samebits::judging {
 namespace {
 
-/// The first of its bytes, as elements of a type that is no larger.
+/// Reads the leading bytes of `x` as elements of a type that is no larger.
 Tensor read_as(const Tensor& x, DType type) {
   // A fresh copy is aligned for any type.
   const Tensor bytes = size_of(part_dtype(type)) > size_of(part_dtype(x.dtype()))
@@ -47,6 +47,10 @@ double replay_as(const Casebook& casebook, DType own, DType type) {
   read_inputs([](const Tensor& x) { return x; });
   std::optional<Tensor>& values = changed.got.values;
   if (values && values->dtype() == own) values = read_as(*values, type);
+  // Very many patterns are NaN.
+  if (values && casebook.failures() == 1 &&
+      any_value(widened(*values), [](double part) { return std::isnan(part); }))
+    return 0;
   changed.printing.reset();
   return casebook.replay(changed, Casebook::kNearlyAll, [&](Examiner& again, std::int64_t result) {
     return shows_as_ours(casebook, again, result);
@@ -72,7 +76,7 @@ double split_in_two(const Casebook& casebook, DType type) {
   });
 }
 
-/// The right results, stored as `type`.
+/// The results are right, but were stored as `type`.
 double stored_as(const Casebook& casebook, DType type) {
   const std::optional<Tensor>& values = casebook.trial().got.values;
   if (!values || size_of(type) > size_of(values->dtype()) || type == values->dtype() ||
@@ -83,14 +87,43 @@ double stored_as(const Casebook& casebook, DType type) {
   return casebook.replay(changed);
 }
 
+/// A cast read or wrote another of the float8 types, which a byte does not tell apart.
+Explanation another_storage_type(const Casebook& casebook) {
+  const Trial& trial = casebook.trial();
+  if (trial.form() != Form::astype || casebook.distinct_failures() < 2) return {};
+  const DType from = trial.x().dtype();
+  const DType to = *trial.options.dtype;
+  const auto share_equal_to = [&](const Tensor& faulty) {
+    return casebook.share_fitting([&](std::int64_t result) {
+      return bits_at(faulty, result) == bits_at(*trial.got.values, result);
+    });
+  };
+  for (int number = kArithmeticTypeCount; number < kDTypeCount; ++number) {
+    const auto type = static_cast<DType>(number);
+    if (is_storage(from)) {
+      if (const double share = share_equal_to(astype(read_as(trial.x(), type), to)); share > 0)
+        return {share, concat(from, " was read as ", type), casebook.support_of_replay()};
+    }
+    if (is_storage(to)) {
+      if (const double share = share_equal_to(astype(trial.x(), type)); share > 0)
+        return {share, concat("the results were stored as ", type), casebook.support_of_replay()};
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Explanation dtype_reinterpreted(const Casebook& casebook) {
   if (!casebook.can_replay()) return {};
+  if (Explanation found = another_storage_type(casebook); found.share > 0) return found;
   const Support support = casebook.support_of_replay();
   const double least_bits = casebook.picking() != nullptr ? 6 : 3;
   const DType own = casebook.trial().x().dtype();
-  for (int number = kDTypeCount - 1; number > 0; --number) {
+  // One of so many types fits a lone failure by chance, and the wrong type would spoil others too.
+  const int size = std::min(size_of(own), size_of(casebook.examiner().ours().values->dtype()));
+  if (casebook.failures() == 1 && (casebook.examiner().results() > 1 || size < 4)) return {};
+  for (int number = kArithmeticTypeCount - 1; number > 0; --number) {
     const auto type = static_cast<DType>(number);
     const bool plausible = size_of(type) == size_of(own) || (2 * size_of(type) == size_of(own) &&
                                                              is_floating(type) == is_floating(own));

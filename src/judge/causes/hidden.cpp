@@ -10,13 +10,15 @@ namespace {
 
 // With up to two faults tried, this keeps a false alarm below one in a million.
 constexpr double kChance = 2e-7;
+// 2^-23 is the first power of a half below that chance.
 constexpr std::int64_t kFewest = 23;
 
 Explanation toward_zero() {
   return {1, "they were rounded toward zero", Support::replay, Cause::rounding_mode};
 }
 
-/// Of at least `matches` heads in `tosses`. Honest rounding picks a given neighbour no more often.
+/// The chance of at least `matches` heads in `tosses` of a fair coin. Honest rounding picks a given
+/// neighbour no more often.
 double chance_of(std::int64_t matches, std::int64_t tosses) {
   double chance = 0;
   double term = std::ldexp(1, static_cast<int>(-tosses));
@@ -58,7 +60,8 @@ std::optional<HiddenFault> find_hidden_fault(const Casebook& casebook) {
   const Trial& trial = casebook.trial();
   if (examiner == nullptr || casebook.count(Verdict::rounding) < kFewest ||
       trial.operation.is_fourier() || is_complex(examiner->type()) || trial.printing ||
-      trial.has_rounded_inputs() || trial.options.operands) {
+      trial.has_rounded_inputs() || trial.options.operands || trial.output_type ||
+      trial.options.fast_maths) {
     return std::nullopt;
   }
 

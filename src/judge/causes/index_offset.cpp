@@ -39,9 +39,10 @@ Explanation index_offset(const Casebook& casebook) {
   const std::int64_t length = examiner->length();
   const Rows flat = rows_of(x.shape(), contiguous_strides(x.shape()), examiner->axes());
   for (const Rows& rows : {flat, packed_rows(flat.count, length)}) {
-    if (rows.count == 1 || rows.reduced.size() > 1 || length == 1) break;
+    if (rows.count == 1 || rows.reduced.size() > 1) break;
     const double share = replay([&](std::int64_t row, std::int64_t index, std::int64_t /*ours*/) {
       const std::int64_t offset = index - offset_at(rows.kept, row);
+      if (length == 1) return offset;
       return offset % rows.reduced[0].stride == 0 ? offset / rows.reduced[0].stride : -1;
     });
     if (share > 0) return {share, "they count from the start of the array"};

@@ -51,7 +51,7 @@ Explanation nan_dropped(const Casebook& casebook) {
     changed.map_elements([&](double x) { return is_nan(x) ? std::copysign(kInfinite, x) : x; });
     share = std::max(share, casebook.replay(changed, kLeast));
   }
-  if (trial.form() <= Form::extreme)
+  if (trial.operation.is_extreme())
     share = std::max(share, casebook.replay(from_last_nan(casebook), kLeast));
   if (share >= Casebook::kNearlyAll) return {share};
 

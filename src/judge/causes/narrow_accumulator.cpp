@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "judge/causes/causes.hpp"
+#include "judge/whole.hpp"
 #include "numeric/convert.h"
 
 namespace samebits::judging {
@@ -40,15 +41,22 @@ Explanation total_in_float64(const Casebook& casebook) {
   return {share, "float64"};
 }
 
+/// The share of the failures that a declaration would let pass, if it lets the whole pass too.
+double passing_with(const Casebook& casebook, std::optional<Precision> JudgeOptions::*option,
+                    Precision format) {
+  Trial changed = casebook.trial();
+  changed.options.*option = format;
+  const double share = casebook.replay(changed);
+  return share > 0 && !judge_whole(*examine(changed)) ? share : 0;
+}
+
 /// The denominator of a softmax is off by no more than a narrower sum would be.
 Explanation narrow_denominator(const Casebook& casebook) {
   if (!casebook.can_replay() || casebook.evidence_bits() < 8) return {};
   for (const Precision format : {Precision::float32, Precision::float16, Precision::bfloat16}) {
-    Trial changed = casebook.trial();
-    changed.options.accumulate = format;
-    const bool plausible =
-        format == Precision::float32 || name_of(format) == name_of(changed.x().dtype());
-    if (const double share = plausible ? casebook.replay(changed) : 0; share > 0)
+    if (format != Precision::float32 && name_of(format) != name_of(casebook.trial().x().dtype()))
+      continue;
+    if (const double share = passing_with(casebook, &JudgeOptions::accumulate, format); share > 0)
       return {share, std::string(name_of(format)), Support::signature};
   }
   return {};
@@ -72,7 +80,8 @@ Explanation narrow_accumulator(const Casebook& casebook) {
     const Grid grid = Grid::of(format);
     const std::string name(name_of(format));
     if (format == Precision::tf32) continue;
-    // A total that fits the narrow type, though the result has room for more.
+    // It is a sign of this format if each total fits it, though the result has room for more
+    // digits.
     const bool has_room = !floating || examiner->grid().digits > grid.digits + 8;
     const bool fits = has_room && casebook.share_of_failures([&](std::int64_t result) {
       const double value = value_at(*examiner->got().values, result);
@@ -88,13 +97,20 @@ Explanation narrow_accumulator(const Casebook& casebook) {
               .support = casebook.support_of_replay(),
               .is_usual = is_own};
 
-    Trial changed = casebook.trial();
-    changed.options.accumulate = format;
-    const bool enough =
-        fits ? casebook.evidence_bits() >= 8 : is_own && casebook.distinct_failures() >= 3;
-    if (const double share = floating && enough && likely.share == 0 ? casebook.replay(changed) : 0;
-        share > 0)
-      likely = {share, name, Support::signature};
+    // Atomics add in the result's own type, in an order that cannot be replayed.
+    const bool is_atomic = is_own && casebook.trial().form() == Form::index_add &&
+                           casebook.failures() + casebook.count(Verdict::rounding) > 1;
+    const bool enough = fits ? casebook.evidence_bits() >= 8
+                             : is_atomic || (is_own && casebook.distinct_failures() >= 3);
+    if (!floating || !enough || likely.share > 0) continue;
+    if (!is_atomic)
+      likely = {passing_with(casebook, &JudgeOptions::partials, format),
+                concat(name, ", perhaps only for a few partial sums"), Support::signature};
+    if (likely.share == 0)
+      likely = {.share = passing_with(casebook, &JudgeOptions::accumulate, format),
+                .detail = name,
+                .support = Support::signature,
+                .is_usual = is_atomic};
   }
   return likely;
 }

@@ -17,11 +17,49 @@ Trial converted(const Trial& trial, bool with_values, const Convert& convert) {
   return changed;
 }
 
+/// Whether hardly any element, at most 1 in 256, ranks between their pick and ours.
+bool is_near_tie(PickingExaminer& examiner, std::int64_t result) {
+  const std::int64_t row = examiner.row_of(result);
+  const Outputs& got = examiner.got();
+  if (examiner.assess(result).flaw != Flaw::loser || !(got.indices || got.values)) return false;
+  const std::int64_t theirs = examiner.key_of(
+      got.indices ? examiner.element(row, load_as<std::int64_t>(got.indices->bytes(), result))
+                  : bits_at(*got.values, result));
+  const std::int64_t ours = examiner.key_of(bits_at(*examiner.ours().values, result));
+  const std::vector<std::int64_t> keys = examiner.keys(row);
+  const auto between = std::ranges::count_if(keys, [&](std::int64_t key) {
+    return key > std::min(theirs, ours) && key < std::max(theirs, ours);
+  });
+  return between <= examiner.length() / 256 && std::ranges::find(keys, theirs) != keys.end();
+}
+
+/// Where narrowing makes a tie of much of a row, it would excuse any lone pick. That must then be
+/// the very one that the narrowed row gives.
+double replay(const Casebook& casebook, const Trial& narrowed) {
+  const double share = casebook.replay(narrowed);
+  PickingExaminer* examiner = casebook.picking();
+  if (share == 0 || examiner == nullptr || casebook.failures() > 1 || casebook.trial().printing)
+    return share;
+  const std::int64_t result = casebook.failed()[0];
+  const auto slot = examiner->got().indices ? &Outputs::indices : &Outputs::values;
+  const std::optional<Tensor>& theirs = examiner->got().*slot;
+  const std::unique_ptr<Examiner> again = examine(narrowed);
+  const bool is_the_one =
+      theirs && bits_at(*theirs, result) == bits_at(*(again->ours().*slot), result);
+  // All that overflows ties, which says little unless the infinity shows.
+  const bool overflows =
+      std::isinf(value_at(*again->ours().values, result)) &&
+      !(examiner->got().values && std::isinf(value_at(*examiner->got().values, result)));
+  if (overflows) return 0;
+  return is_the_one || is_near_tie(*examiner, result) ? share : 0;
+}
+
 /// The whole operation was done in `type`, so its results are numbers of that type.
 double computed_in(const Casebook& casebook, DType type) {
   const std::optional<Tensor>& values = casebook.trial().got.values;
   if (casebook.operation().picks() || casebook.trial().options.dtype) return 0;
   if (casebook.failures() < casebook.examiner().results() / 64) return 0;
+  if (casebook.failures() == 1 && size_of(values->dtype()) <= size_of(type)) return 0;
   const auto convert = [&](const Tensor& x) {
     return astype(x, is_complex(x.dtype()) ? DType::complex64 : type);
   };
@@ -36,10 +74,14 @@ double computed_in(const Casebook& casebook, DType type) {
 Explanation narrow_integers(const Casebook& casebook) {
   const Trial& trial = casebook.trial();
   const DType own = trial.x().dtype();
-  for (const DType type : {DType::float64, DType::float32, DType::int32, DType::uint32}) {
-    if (size_of(own) < (type == DType::float32 ? 4 : 8)) continue;
+  for (const DType type : {DType::float64, DType::float32, DType::int32, DType::uint32,
+                           DType::float16, DType::bfloat16}) {
+    // Some accelerators compare in 16 bits alone.
+    if (size_of(own) < size_of(type) || (is_integer(type) && size_of(own) == size_of(type)) ||
+        (size_of(type) == 2 && !trial.operation.picks()))
+      continue;
     const auto there_and_back = [&](const Tensor& x) { return astype(astype(x, type), x.dtype()); };
-    double share = casebook.replay(converted(trial, trial.operation.picks(), there_and_back));
+    double share = replay(casebook, converted(trial, trial.operation.picks(), there_and_back));
     if (share == 0 && is_integer(casebook.examiner().ours().values->dtype()) &&
         trial.operation.is_elementwise())
       share = computed_in(casebook, type);
@@ -50,14 +92,13 @@ Explanation narrow_integers(const Casebook& casebook) {
 
 /// The inputs were rounded or cut to `format`.
 double read_in(const Casebook& casebook, Precision format) {
-  const Grid grid = Grid::of(format);
+  // A format with only a few digits fewer holds a lone value by chance.
+  const int lost = Grid::of(casebook.trial().x().dtype()).digits - Grid::of(format).digits;
+  if (casebook.failures() == 1 && casebook.picking() == nullptr && lost > 0 && lost < 8) return 0;
   for (const auto narrow : {&Grid::round, &Grid::truncate}) {
-    Trial changed = casebook.trial();
-    changed.map_elements([&](double x) { return (grid.*narrow)(x); });
-    // A bias does not pass through the multiplier.
-    if (changed.form() == Form::matmul && changed.inputs.size() > 2)
-      changed.inputs[2] = casebook.trial().inputs[2];
-    if (const double share = casebook.replay(changed); share > 0) return share;
+    if (const double share = replay(casebook, casebook.trial().with_operands(format, narrow));
+        share > 0)
+      return share;
   }
   return 0;
 }

@@ -3,7 +3,7 @@
 namespace samebits::judging {
 namespace {
 
-/// A cast to an integer that rounds where it should cut.
+/// A cast to an integer rounded where it should have cut.
 Explanation rounded_to_whole(const Casebook& casebook) {
   auto* examiner = dynamic_cast<RoundingExaminer*>(&casebook.examiner());
   if (examiner == nullptr || casebook.trial().form() != Form::astype ||

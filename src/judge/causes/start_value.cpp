@@ -20,7 +20,8 @@ std::vector<Wide> usual_starts(DType dtype) {
           -Grid::of(DType::float32).largest()};
 }
 
-/// Just the results that never beat some start value fail, and they are it, or index 0.
+/// Fits if the failures are just the results that never beat some start value, and each is that
+/// value or index 0.
 Explanation beaten_by_start(const Casebook& casebook) {
   const Trial& trial = casebook.trial();
   Examiner& examiner = casebook.examiner();
@@ -39,9 +40,12 @@ Explanation beaten_by_start(const Casebook& casebook) {
       const Assessment assessment = examiner.assess(result);
       if (!(wants_largest ? ours < start : ours > start)) return !assessment.fails();
       if (assessment.flaw == Flaw::broken_tie) return false;
-      // A limit may have been typed with just three digits.
+      // A limit may have been typed with just three digits, which is within 1/200 of it.
       const bool is_limit =
           is_floating(type) && (std::abs(start) < 1e-30 || std::abs(start) > 1e30);
+      // A start that beats everything gives index 0, and so do many other faults.
+      const bool beats_all = std::abs(start) > 1e9 && (start > 0) == wants_largest;
+      if (!trial.got.values && beats_all && casebook.evidence_bits() < 4) return false;
       if (trial.got.values)
         return std::abs(value_in(*trial.got.values, result) - start) <=
                (is_limit ? std::abs(start) / 200 : 0) +
@@ -66,7 +70,7 @@ bool from_lowest(const Casebook& casebook) {
   }) > 0;
 }
 
-/// As a replay, for an operation whose results grow with its padded input.
+/// Does what `Casebook::replay` does, for an operation whose results grow with its padded input.
 double replay_head(const Casebook& casebook, Trial padded, int axis) {
   const Tensor theirs = *std::exchange(padded.got.values, std::nullopt);
   const Tensor grown = *examine(padded)->ours().values;
@@ -94,7 +98,7 @@ Explanation zeros_joined(const Casebook& casebook) {
     if (std::exchange(tried, shape[axis]) == shape[axis] || element_count(shape) > (1 << 27))
       continue;
     Trial changed = trial;
-    if (trial.form() == Form::sort || trial.form() == Form::argsort) {
+    if (trial.operation.is_full_sort()) {
       // Only the first entries of the longer sort are kept.
       changed.operation = find_operation("topk");
       changed.options.k = length;
@@ -118,17 +122,20 @@ Explanation extra_terms(const Casebook& casebook) {
   if (casebook.floating() == nullptr || examiner.length() == 0 || casebook.evidence_bits() < 8)
     return {};
   const auto replay = [&](const auto& extra_of) {
-    return casebook.share_fitting([&](std::int64_t result) {
+    // Failures that are barely such would match by chance.
+    bool tells = false;
+    const double share = casebook.share_fitting([&](std::int64_t result) {
       const Expectation due = examiner.expectation(result, 0);
       const double value = value_at(*examiner.got().values, result);
       const Wide total = examiner.total_for(due.exact) + extra_of(result);
       const double allowed =
-          examiner.tolerance(due, value) + 8 * examiner.grid().unit() * std::abs(value);
-      // A few failures that are barely such would match by chance.
-      const bool tells = casebook.failures() >= 3 || std::abs(value - due.exact) > 4 * allowed ||
-                         !examiner.assess(result).fails();
-      return tells && std::abs(examiner.finish(total) - value) <= allowed;
+          examiner.tolerance(due, value) + 8 * examiner.accumulator().unit() * std::abs(value);
+      const bool fits = std::abs(examiner.finish(total) - value) <= allowed;
+      tells = tells || (fits && std::abs(value - due.exact) >
+                                    (casebook.failures() >= 8 ? 1.5 : 6) * allowed);
+      return fits;
     });
+    return tells ? share : 0;
   };
   const auto first_of = [](const Series& terms) { return totals_of(terms.head(1)).sum; };
   // A running sum would show it at once, before its rounding could hide so little.
@@ -168,7 +175,7 @@ Explanation constant_offset(const Casebook& casebook) {
                         std::abs(total) + adding};
   };
   const auto [offset, doubt] = offset_of(casebook.failed()[0]);
-  const bool is_one = std::abs(std::abs(offset) - 1) <= doubt;
+  const bool is_one = std::abs(std::abs(offset) - 1) <= doubt && doubt < 1.0 / 256;
   if (!(std::abs(offset) > 8 * doubt) || (!is_one && casebook.distinct_failures() < 3)) return {};
   const double share =
       casebook.share_fitting([&, offset = offset, doubt = doubt](std::int64_t result) {
@@ -184,7 +191,7 @@ Explanation constant_offset(const Casebook& casebook) {
 Explanation start_value(const Casebook& casebook) {
   const Form form = casebook.trial().form();
   Explanation found;
-  if (form <= Form::extreme || form == Form::topk || form == Form::running)
+  if (casebook.operation().is_extreme() || form == Form::topk || form == Form::running)
     found = beaten_by_start(casebook);
   const bool pads = casebook.picking() != nullptr
                         ? form != Form::running && !from_lowest(casebook)

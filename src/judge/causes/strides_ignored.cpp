@@ -14,7 +14,7 @@ bool is_matrix(const Tensor& x) {
                        [](std::int64_t size) { return size > 1; }) > 1;
 }
 
-/// Its own memory in C order, from its first element or from its lowest address.
+/// Reads the memory of `x` as if it were in C order, from its first element or its lowest address.
 template <bool kFromLowest>
 std::optional<Tensor> own_memory(const Tensor& x) {
   const Span span = span_of(x);
@@ -39,7 +39,7 @@ std::optional<Tensor> rows_as_columns(const Tensor& x) {
                         backwards(contiguous_strides(backwards(x.shape())))));
 }
 
-/// With one input reordered, or all if `which` is their number.
+/// Replays with input `which` reordered, or with all of them if `which` is the number of inputs.
 double replay_inputs(const Casebook& casebook, Reorder reorder, std::size_t which) {
   Trial changed = casebook.trial();
   int reordered = 0;

@@ -7,7 +7,8 @@
 namespace samebits::judging {
 namespace {
 
-/// Where whole blocks of any power-of-two size end, and one short of the length.
+/// The places where a kernel may stop early: after the last whole block of any power-of-two size,
+/// or one element short.
 std::vector<std::int64_t> cuts_of(std::int64_t length) {
   std::vector<std::int64_t> cuts;
   if (length > 2 && length % 2 == 0) cuts.push_back(length - 1);
@@ -23,8 +24,8 @@ Tensor zeroed_from(const Tensor& x, int axis, std::int64_t read) {
   return zeroed;
 }
 
-/// The squares of the elements that were read, divided as if all had been. Their mean may have been
-/// divided so too, or be right.
+/// Tries a variance of only the elements that were read, divided as if all had been. Their mean may
+/// have been divided so too, or be right.
 double spread_of_head(const Casebook& casebook, std::int64_t read) {
   SumExaminer& examiner = *casebook.summing();
   if (is_complex(casebook.trial().x().dtype())) return 0;
@@ -71,8 +72,8 @@ Explanation input_cut_short(const Casebook& casebook) {
   const Form form = whole.form();
   if (!casebook.can_replay() || whole.operation.is_elementwise() || whole.x().rank() == 0)
     return {};
-  if (form == Form::sort || form == Form::argsort || form == Form::running ||
-      form == Form::random || whole.operation.is_softmax())
+  if (whole.operation.is_full_sort() || form == Form::running || form == Form::random ||
+      whole.operation.is_softmax())
     return {};
   int axis = 0;
   if (whole.operation.is_fourier()) {
@@ -94,10 +95,17 @@ Explanation input_cut_short(const Casebook& casebook) {
   return {};
 }
 
+Explanation last_block_missing(const Casebook& casebook) {
+  const std::int64_t length = casebook.examiner().length();
+  const std::optional<MissingTerms> missing = find_missing_terms(casebook);
+  if (!missing || missing->end < length) return {};
+  return {missing->share, concat("only ", missing->first, " of ", length, " were read")};
+}
+
 /// A sort or a softmax that left its tail alone is right about the rest.
 Explanation right_head(const Casebook& casebook) {
   const Trial& whole = casebook.trial();
-  const bool sorts = whole.form() == Form::sort || whole.form() == Form::argsort;
+  const bool sorts = whole.operation.is_full_sort();
   if ((!sorts && !whole.operation.is_softmax()) || !casebook.can_replay() || whole.x().rank() == 0)
     return {};
   const int axis = resolve_axis(whole.one_axis(), whole.x().rank());
@@ -135,7 +143,7 @@ Explanation output_cut_short(const Casebook& casebook) {
           casebook.trial().form() == Form::running && starts_there && loop.size - read <= read;
       const bool fills_tail =
           casebook.failures() <= tail && (casebook.failures() > tail / 2 || is_running);
-      if (fills_tail &&
+      if (fills_tail && tail > 1 &&
           casebook.share_of_failures(
               [&](std::int64_t result) { return result / loop.stride % loop.size >= read; }, 1) > 0)
         return {1, concat("only the results after ", read, " of ", loop.size, " fail"),
@@ -150,6 +158,7 @@ Explanation output_cut_short(const Casebook& casebook) {
 Explanation tail_skipped(const Casebook& casebook) {
   Explanation found = input_cut_short(casebook);
   if (found.share == 0) found = right_head(casebook);
+  if (found.share == 0) found = last_block_missing(casebook);
   // With few results, a failure may lie last by chance.
   const bool unlikely = casebook.failures() >= 3 ||
                         (!casebook.operation().reduces() && casebook.examiner().results() >= 5);

@@ -6,7 +6,7 @@
 namespace samebits::judging {
 namespace {
 
-/// What fresh or deliberately spoiled memory holds: NaN, or one byte again and again.
+/// Whether a result is what fresh or poisoned memory holds: NaN, or one byte repeated.
 bool looks_unwritten(const Tensor& output, std::int64_t result) {
   const int size = size_of(output.dtype());
   const std::byte* bytes = output.bytes() + result * size;
@@ -14,7 +14,7 @@ bool looks_unwritten(const Tensor& output, std::int64_t result) {
          std::all_of(bytes, bytes + size, [&](std::byte byte) { return byte == bytes[0]; });
 }
 
-/// An infinity, or a NaN where the right result is not finite either.
+/// Arithmetic may give an infinity, or a NaN where the right result is not finite either.
 bool arithmetic_may_give(const Casebook& casebook, std::int64_t result) {
   const RoundingExaminer* examiner = casebook.floating();
   if (examiner == nullptr) return false;
@@ -33,7 +33,7 @@ double stretch_that(const Casebook& casebook, const std::function<bool(std::int6
   });
 }
 
-/// The values, unless they are right where the results fail.
+/// The output to look at is the values, unless they are right where the results fail.
 const Tensor& spoilt_output(const Casebook& casebook) {
   const Outputs& got = casebook.trial().got;
   const std::optional<Tensor>& indices = got.indices ? got.indices : got.last_indices;
@@ -61,8 +61,10 @@ Explanation unwritten_output(const Casebook& casebook) {
   const Support support = plain ? Support::symptom : Support::signature;
 
   const std::int64_t first = casebook.failed()[casebook.failed().size() / 2];
+  // Any lone byte is one byte again and again.
+  const bool is_lone_byte = size == 1 && casebook.failures() == 1 && bits_at(output, first) != 0;
   const bool may_be_fill =
-      looks_unwritten(output, first) ||
+      (looks_unwritten(output, first) && !is_lone_byte) ||
       (casebook.distinct_failures() >= 3 && casebook.share_with(Flaw::loser) == 0);
   if (may_be_fill && !arithmetic_may_give(casebook, first)) {
     const double share = stretch_that(casebook, [&](std::int64_t result) {

@@ -1,11 +1,13 @@
+#include <set>
+
 #include "core/text.hpp"
 #include "judge/causes/causes.hpp"
 
 namespace samebits::judging {
 namespace {
 
-/// Each length that is about, and its ratio to its neighbours and to the right length; their roots;
-/// and all of these either way up.
+/// Lists the factors that a wrong divisor gives. For each length n in the trial they are n, n / (n
+/// - 1) and n over the right length, with their roots and reciprocals.
 std::vector<double> usual_factors(const Casebook& casebook) {
   const Examiner& examiner = casebook.examiner();
   std::vector<std::int64_t> lengths = {examiner.length(), casebook.trial().x().size(),
@@ -22,6 +24,31 @@ std::vector<double> usual_factors(const Casebook& casebook) {
   }
   for (std::size_t i = factors.size(); i-- > 0;) factors.push_back(1 / factors[i]);
   return factors;
+}
+
+std::string about(double factor) {
+  return concat("it is about ",
+                std::abs(factor - 1) > 1e-3
+                    ? format_number(factor, 5)
+                    : concat(factor > 1 ? "1 + " : "1 - ", format_number(std::abs(factor - 1), 2)));
+}
+
+/// The bounds of a softmax are wide beside what a scale leaves of its errors, which is a few steps.
+Explanation scaled_shares(const Casebook& casebook, double factor) {
+  RoundingExaminer& examiner = *casebook.floating();
+  const Grid grid = examiner.grid();
+  if (casebook.distinct_failures() < 3 || std::abs(factor - 1) < 16 * grid.unit()) return {};
+  std::set<std::int64_t> rows;
+  const double share = casebook.share_of_failures([&](std::int64_t result) {
+    rows.insert(examiner.source_of_error(result));
+    const double value = value_at(*examiner.got().values, result);
+    return std::abs(value - factor * examiner.expectation(result, 0).exact) <= 3 * grid.ulp(value);
+  });
+  // Within one row, any fault of the sum is a scale too.
+  return {.share = share,
+          .detail = about(factor),
+          .support = Support::symptom,
+          .is_usual = rows.size() > 2};
 }
 
 }  // namespace
@@ -70,16 +97,16 @@ Explanation wrong_scale(const Casebook& casebook) {
     const double change = std::abs(usual - 1);
     if (std::abs(factor / usual - 1) > doubt || change < 2 * examiner->grid().unit()) continue;
     const bool fine = doubt < change / 8 || (doubt < change && casebook.distinct_failures() >= 3);
+    if (!fine && casebook.failures() == 1 && doubt > change / 4) continue;
     if (const double share = replay(usual, 2 * examiner->grid().unit()); share > 0)
       return {share, concat("it is ", format_number(usual, 7)),
               fine ? Support::replay : Support::signature};
   }
+  if (casebook.trial().form() == Form::softmax) {
+    if (Explanation found = scaled_shares(casebook, factor); found.share > 0) return found;
+  }
   if (casebook.distinct_failures() < 3 || doubt > std::abs(factor - 1) / 8) return {};
-  const std::string about =
-      std::abs(factor - 1) > 1e-3
-          ? format_number(factor, 5)
-          : concat(factor > 1 ? "1 + " : "1 - ", format_number(std::abs(factor - 1), 2));
-  return {replay(factor, doubt), concat("it is about ", about), Support::signature};
+  return {replay(factor, doubt), about(factor), Support::signature};
 }
 
 }  // namespace samebits::judging

@@ -29,6 +29,32 @@ void add_marks(FailureMap& map, std::int64_t first, const std::uint8_t* marks) {
   }
 }
 
+/// Rounds to the nearest number of a storage type. The spacing goes on past its largest, since most
+/// have no infinity to round to.
+std::int64_t steps_from_zero(double x, DType type) {
+  if (!std::isfinite(x)) return 0;
+  const Grid grid = Grid::of(type);
+  const double step = grid.ulp(x);
+  const std::int64_t binades = std::ilogb(step) - std::ilogb(grid.least());
+  return (x < 0 ? -1 : 1) * (binades << (grid.digits - 1)) + std::llrint(x / step);
+}
+
+/// The default is that of torch.testing.assert_close, which allows nothing for integers and storage
+/// types.
+Tolerance default_tolerance(const std::optional<DType>& type) {
+  if (type == DType::float16) return {1e-3, 1e-5};
+  if (type == DType::bfloat16) return {1.6e-2, 1e-5};
+  if (type == DType::float32) return {1.3e-6, 1e-5};
+  if (type == DType::float64) return {1e-7, 1e-7};
+  return {};
+}
+
+double checked_tolerance(std::string_view name, double value) {
+  if (!std::isfinite(value) || value < 0)
+    throw ValueError(concat(name, " must be finite and not negative, got ", format_number(value)));
+  return std::abs(value);
+}
+
 }  // namespace
 
 void DiffTally::merge(const DiffTally& later) {
@@ -38,6 +64,9 @@ void DiffTally::merge(const DiffTally& later) {
   nans += later.nans;
   infinities += later.infinities;
   other_zeros += later.other_zeros;
+  beyond_tolerance += later.beyond_tolerance;
+  for (std::size_t part = 0; part < moments.size(); ++part)
+    moments[part].merge(later.moments[part]);
   squares += later.squares;
   balance += later.balance;
   max_rel = std::max(max_rel, later.max_rel);
@@ -66,7 +95,13 @@ Comparison::Comparison(const View& a, const View& b, const DiffOptions& options)
     if (is_floating(type) && (!coarser_ || Grid::of(type).digits < Grid::of(*coarser_).digits))
       coarser_ = part_dtype(type);
   }
-  coarser_type_ = real_type(coarser_.value_or(DType::float64));
+  if (coarser_ && !is_storage(*coarser_)) coarser_type_ = real_type(*coarser_);
+  const Tolerance usual = default_tolerance(coarser_);
+  tolerance_ = {checked_tolerance("rtol", options.rtol.value_or(usual.relative)),
+                checked_tolerance("atol", options.atol.value_or(usual.absolute))};
+  kernels_ = visit_isa(isa_of(Device()), [&]<Isa kIsa>() {
+    return screen_for<kIsa>(screens() ? a.dtype() : DType::float64);
+  });
 }
 
 Wide Comparison::slack(Wide x, Wide y) const {
@@ -79,12 +114,6 @@ Wide Comparison::slack(Wide x, Wide y) const {
          std::min(Grid::of(printed.dtype()).ulp(static_cast<double>(x)) / 2, std::max(of_a, of_b));
 }
 
-template <class Real>
-bool Comparison::are_apart(Real x, Real y) const {
-  if (x == y || (std::isnan(x) && std::isnan(y))) return false;
-  return (!options_.printed_a && !options_.printed_b) || !(std::abs(x - y) <= slack(x, y));
-}
-
 bool Comparison::differs(std::int64_t index) const {
   for (int part = 0; part < parts_; ++part) {
     if (const auto [x, y] = values(index, part); are_apart(x, y)) return true;
@@ -95,10 +124,30 @@ bool Comparison::differs(std::int64_t index) const {
 /// Rises by one from each number to the next, modulo 2^64.
 template <class Real>
 std::uint64_t Comparison::ordinal(Real x) const {
+  if (coarser_ && is_storage(*coarser_))
+    return static_cast<std::uint64_t>(steps_from_zero(static_cast<double>(x), *coarser_));
   const std::uint64_t magnitude =
       coarser_ ? sb_from_double(static_cast<double>(std::abs(x)), coarser_type_)
                : static_cast<std::uint64_t>(std::abs(x));
   return x < 0 ? 0 - magnitude : magnitude;
+}
+
+template <class Real>
+bool Comparison::is_beyond_tolerance(std::int64_t index, Real gap, Real magnitude) const {
+  if (is_printed()) {
+    // Only what the rounding of the text cannot explain is held against the tolerance.
+    Wide square = 0;
+    for (int part = 0; part < parts_; ++part) {
+      const auto [x, y] = values(index, part);
+      const Wide excess = are_apart(x, y) ? std::abs(x - y) - slack(x, y) : 0;
+      square += excess * excess;
+    }
+    gap = static_cast<Real>(std::sqrt(square));
+  }
+  // Doubles decide a tie as allclose and the vectors do.
+  const double limit = tolerance_.at(static_cast<double>(magnitude));
+  if (std::isfinite(limit)) return static_cast<double>(gap) > limit;
+  return gap > tolerance_.absolute + tolerance_.relative * static_cast<Wide>(magnitude);
 }
 
 template <class Real>
@@ -124,13 +173,14 @@ void Comparison::look_closely(std::int64_t index, DiffTally& tally) const {
     steps = std::max(steps, x > y ? lead : 0 - lead);
   }
   if (!apart) {
-    tally.other_zeros += other_zero && !options_.printed_a && !options_.printed_b ? 1 : 0;
+    tally.other_zeros += other_zero && !is_printed() ? 1 : 0;
     return;
   }
   ++tally.differing;
   ++cell_of(tally.map, index);
   if (!std::isfinite(square)) {
     ++(nan ? tally.nans : tally.infinities);
+    ++tally.beyond_tolerance;
     if (tally.not_finite.size() < kNotFiniteKept) tally.not_finite.push_back(index);
     return;
   }
@@ -140,18 +190,17 @@ void Comparison::look_closely(std::int64_t index, DiffTally& tally) const {
   tally.max_ulp = std::max(tally.max_ulp, steps);
   for (int power = 0; power < 64 && steps > std::uint64_t{1} << power; ++power)
     ++tally.beyond[power];
-  tally.largest.offer(std::sqrt(square), index);
+  const Real gap = std::sqrt(square);
+  tally.largest.offer(gap, index);
+  tally.beyond_tolerance += is_beyond_tolerance(index, gap, std::sqrt(sizes[1])) ? 1 : 0;
 }
 
 DiffTally Comparison::tally(std::int64_t begin, std::int64_t end) const {
-  DiffTally tally{.map = empty_map(a_.shape())};
+  DiffTally tally{.map = empty_map(a_.shape()), .summed_from = end};
   const DType type = a_.dtype();
   const int size = size_of(type);
   const bool alike = type == b_.dtype();
-  const bool screens =
-      alike && is_real_floating(type) && !options_.printed_a && !options_.printed_b;
-  const Screen screen =
-      visit_isa(isa_of(Device()), [&]<Isa kIsa>() { return screen_for<kIsa>(type); });
+  const bool screened = screens();
   // Doubles are much the faster, and hold the squares of anything up to 32 bits.
   const bool fit_doubles = size_of(part_dtype(type)) < 8 && size_of(part_dtype(b_.dtype())) < 8;
   const auto look =
@@ -163,15 +212,20 @@ DiffTally Comparison::tally(std::int64_t begin, std::int64_t end) const {
     const std::int64_t count = std::min<std::int64_t>(kScreenBlock, end - first);
     const std::byte* x = a + first * size;
     const std::byte* y = alike ? b + first * size : nullptr;
+    // From the first difference on, a block is summed while it is in the cache anyway.
+    if (screened && tally.differing > 0) {
+      tally.summed_from = std::min(tally.summed_from, first);
+      sum(first, first + count, tally);
+    }
     if (alike && std::memcmp(x, y, count * size) == 0) continue;
 
     Screened block;
     block.needs_closer_look = true;
-    if (screens && count == kScreenBlock && !tally.largest.would_keep(0)) {
-      screen(
+    if (screened && count == kScreenBlock && !tally.largest.would_keep(0)) {
+      kernels_.screen(
           x, y,
           {static_cast<double>(tally.largest.places().back().rank), tally.max_rel, tally.max_ulp},
-          marks.data(), &block);
+          tolerance_, marks.data(), &block);
     }
     // Squares that left the range of a double would spoil the mean.
     if (block.needs_closer_look || !std::isnormal(block.squares)) {
@@ -184,6 +238,7 @@ DiffTally Comparison::tally(std::int64_t begin, std::int64_t end) const {
     tally.differing += block.differing;
     tally.above += block.above;
     tally.below += block.differing - block.above;
+    tally.beyond_tolerance += block.beyond_tolerance;
     tally.squares += block.squares;
     tally.balance += block.balance;
     for (std::size_t power = 0; block.beyond[power] > 0; ++power)
@@ -199,10 +254,15 @@ DiffTally Comparison::tally() const {
   const std::int64_t length =
       std::max<std::int64_t>(round_up(ceil_div(a_.size(), kMostSlices), kScreenBlock), 1 << 22);
   std::vector<DiffTally> slices(std::max<std::int64_t>(ceil_div(a_.size(), length), 1));
-  parallel_for(std::ssize(slices), threads_for(8.0 * static_cast<double>(a_.size())),
-               [&](std::int64_t slice, int /*worker*/) {
-                 slices[slice] = tally(slice * length, std::min((slice + 1) * length, a_.size()));
-               });
+  const int threads = threads_for(8.0 * static_cast<double>(a_.size()));
+  parallel_for(std::ssize(slices), threads, [&](std::int64_t slice, int /*worker*/) {
+    slices[slice] = tally(slice * length, std::min((slice + 1) * length, a_.size()));
+  });
+  if (std::ranges::any_of(slices, [](const DiffTally& slice) { return slice.differing > 0; })) {
+    parallel_for(std::ssize(slices), threads, [&](std::int64_t slice, int /*worker*/) {
+      sum(slice * length, slices[slice].summed_from, slices[slice]);
+    });
+  }
   for (std::size_t slice = 1; slice < slices.size(); ++slice) slices[0].merge(slices[slice]);
   return slices[0];
 }

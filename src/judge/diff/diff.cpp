@@ -44,6 +44,36 @@ std::vector<std::string> notes_on(const Comparison& comparison, const DiffTally&
   return notes;
 }
 
+std::string describe_tolerance(const Comparison& comparison, const DiffOptions& options) {
+  const std::string figures =
+      concat("rtol ", format_number(comparison.tolerance().relative, 15), " and atol ",
+             format_number(comparison.tolerance().absolute, 15));
+  if (options.rtol && options.atol) return concat(figures, ", as given");
+  const std::string_view which = options.rtol   ? "with the default atol"
+                                 : options.atol ? "with the default rtol"
+                                                : "the default";
+  const std::optional<DType>& type = comparison.coarser();
+  return concat(figures, ", ", which, " for ", type ? concat(*type) : "integers");
+}
+
+/// Fills in the figures that only arrays that differ have.
+void add_figures(const Comparison& comparison, const DiffTally& tally, Difference& difference) {
+  const auto& [real, imaginary] = tally.moments;
+  const std::int64_t size = comparison.a().size();
+  difference.skips_values = real.count + imaginary.count < size * comparison.parts();
+  difference.beyond_tolerance = tally.beyond_tolerance;
+  difference.share_beyond_tolerance =
+      static_cast<double>(tally.beyond_tolerance) / static_cast<double>(size);
+  const Wide larger =
+      std::max(real.squares_x() + imaginary.squares_x(), real.squares_y() + imaginary.squares_y());
+  if (larger > 0) difference.relative_rms = static_cast<double>(std::sqrt(tally.squares / larger));
+  const Wide spreads = std::sqrt((real.xx + imaginary.xx) * (real.yy + imaginary.yy));
+  difference.correlation.reset();
+  if (spreads > 0)
+    difference.correlation =
+        std::clamp(static_cast<double>((real.xy + imaginary.xy) / spreads), -1.0, 1.0);
+}
+
 Difference compare(const View& a, const View& b, const DiffOptions& options) {
   const Comparison comparison(a, b, options);
   const DiffTally tally = comparison.tally();
@@ -60,11 +90,16 @@ Difference compare(const View& a, const View& b, const DiffOptions& options) {
                         .infinities = tally.infinities,
                         .notes = notes_on(comparison, tally, options),
                         .map = tally.map,
-                        .histogram = histogram_of(tally, a.size())};
+                        .histogram = histogram_of(tally, a.size()),
+                        .rtol = comparison.tolerance().relative,
+                        .atol = comparison.tolerance().absolute,
+                        .tolerance = describe_tolerance(comparison, options)};
+  if (tally.differing > 0) add_figures(comparison, tally, difference);
   const auto note_place = [&](std::int64_t index, const std::string& more) {
-    difference.findings.push_back(
-        {unravel(index, a.shape()), concat(format_at(comparison.a(), index), " against ",
-                                           format_at(comparison.b(), index), more)});
+    Mismatch& finding = difference.findings.emplace_back();
+    finding.position = unravel(index, a.shape());
+    finding.detail = concat(format_at(comparison.a(), index), " against ",
+                            format_at(comparison.b(), index), more);
   };
   for (const std::int64_t index : tally.not_finite) note_place(index, "");
   for (const auto& [gap, index] : tally.largest.places())
@@ -91,7 +126,6 @@ std::string_view name_of(DiffPattern pattern) {
 }
 
 std::string Difference::text() const {
-  using judging::format_number;
   std::string text = concat(differing, " of ", element_count(shape), " elements differ.");
   if (max_abs_at) {
     text += concat("\nThe largest difference is ", format_number(max_abs),
@@ -100,6 +134,16 @@ std::string Difference::text() const {
                    format_number(max_rel),
                    // A count of steps says little once it is far past rounding.
                    max_ulp <= 1 << 16 ? concat(", or ", max_ulp, " ulp") : "", ".");
+    text +=
+        concat(skips_values ? "\nWhere both are finite, the" : "\nThe", " relative rms is ",
+               format_number(relative_rms),
+               correlation ? concat(", and the correlation ", format_number(*correlation, 8), '.')
+                           : ". A constant array has no correlation.");
+  }
+  if (differing > 0) {
+    text += concat('\n', beyond_tolerance, beyond_tolerance == 1 ? " element (" : " elements (",
+                   format_number(100 * share_beyond_tolerance),
+                   beyond_tolerance == 1 ? "%) is" : "%) are", " beyond ", tolerance, '.');
   }
   if (nans > 0)
     text += concat("\nJust one holds a NaN in ", nans, nans == 1 ? " place." : " places.");

@@ -50,6 +50,8 @@ std::optional<std::int64_t> differing_tail(const Comparison& comparison, std::in
 bool is_permutation(const Comparison& comparison, const DiffTally& tally) {
   if (tally.differing < 2 || static_cast<std::uint32_t>(tally.balance) != 0) return false;
   const auto sorted = [&](const Tensor& x) {
+    if (is_storage(x.dtype()) && comparison.parts() == 1)
+      return sort(reshaped(astype(x, DType::float32), {x.size()}));
     if (comparison.parts() == 1) return sort(reshaped(x, {x.size()}));
     return sort(seen_as(packed(astype(x, DType::complex128)), DType::float64, {2 * x.size()}));
   };

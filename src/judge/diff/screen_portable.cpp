@@ -3,7 +3,7 @@
 namespace samebits::judging {
 
 template <>
-Screen screen_for<Isa::portable>(DType type) {
+BlockKernels screen_for<Isa::portable>(DType type) {
   return built_screen<AsWritten>(type);
 }
 

@@ -4,7 +4,7 @@
 namespace samebits::judging {
 
 template <>
-Screen screen_for<simd::kIsa>(DType type) {
+BlockKernels screen_for<simd::kIsa>(DType type) {
   return built_screen<simd::Vectorised>(type);
 }
 

@@ -42,19 +42,20 @@ class PickingExaminer : public Examiner {
   [[nodiscard]] const KeyCodec& codec() const { return codec_; }
 
   static Answer answer_in(const Outputs& outputs, std::int64_t result);
-  /// With a value that only printing sets apart from the element it stands for made that element.
+  /// Their answer. A value that differs from its element only by printing is replaced by that
+  /// element.
   [[nodiscard]] Answer their_answer(std::int64_t result) const;
   [[nodiscard]] bool prints_like(std::uint64_t value, std::uint64_t element) const;
 
   [[nodiscard]] bool is_ours(const Answer& answer, const Answer& ours) const;
   /// What is wrong with an answer in itself, if anything.
   [[nodiscard]] Flaw inconsistency(std::int64_t row, const Answer& answer) const;
-  /// Of an answer without such a flaw.
+  /// The key of the element that the answer picks. The answer must have no inconsistency.
   [[nodiscard]] std::int64_t picked_key(std::int64_t row, const Answer& answer) const {
     return key_of(answer.index ? element(row, *answer.index) : *answer.value);
   }
 
-  /// `losing` is what to say of a loser.
+  /// Describes an answer beside ours. `losing` is the phrase for `Flaw::loser`.
   [[nodiscard]] std::string compare(std::int64_t row, const Answer& answer, Answer ours, Flaw flaw,
                                     const std::string& losing) const;
 

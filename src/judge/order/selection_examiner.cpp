@@ -1,4 +1,4 @@
-// Whether the answer for one row is a legal extreme or mode.
+// Decides whether the answer for one row is a legal extreme or mode.
 
 #include <algorithm>
 #include <map>
@@ -65,7 +65,7 @@ class SelectionExaminer : public PickingExaminer {
     const Tensor values(trial().x().dtype(), shape);
     const Tensor first(DType::int64, shape);
     const Tensor last(DType::int64, shape);
-    // Not through argmax_first_last, which takes no list of axes.
+    // This runs the task itself, because argmax_first_last takes no list of axes.
     if (rows().count > 0) {
       run_on_cpu(ExtremeTask{trial().x(), rows(), codec(), memory_of(first), memory_of(last),
                              memory_of(values)},
@@ -76,7 +76,7 @@ class SelectionExaminer : public PickingExaminer {
             .last_indices = last};
   }
 
-  /// One answer, or the worse of a first and a last index.
+  /// Judges a row's answer. Where there are a first and a last index, the worse one counts.
   [[nodiscard]] Judged worst_of(std::int64_t row) const {
     Judged judged{their_answer(row), answer_in(ours(), row)};
     if (is_mode_ && !judged.answer.index && judged.answer.value != judged.ours.value)
@@ -131,7 +131,7 @@ class SelectionExaminer : public PickingExaminer {
                                                                            : Flaw::none;
   }
 
-  /// Against the winner `best`. A unique key is a NaN that equals no other.
+  /// Compares an answer with the winner `best`. A unique key is a NaN that equals no other.
   [[nodiscard]] Flaw flaw_against(const Tally& best, const std::vector<std::int64_t>& all,
                                   std::int64_t key, bool key_is_unique,
                                   const Answer& answer) const {

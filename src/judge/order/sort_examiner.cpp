@@ -1,5 +1,6 @@
-// Whether each entry of a sort, of a selection from one, or of a running extreme is legal.
+// Decides whether each entry of a sort, of a selection from one, or of a running extreme is legal.
 
+#include <stdexcept>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -54,6 +55,7 @@ class SortExaminer : public PickingExaminer {
     const Tensor& x = trial().x();
     const JudgeOptions& options = trial().options;
     const auto any_axis = trial().axis().all() ? std::nullopt : std::optional(trial().one_axis());
+    static_assert(count_forms(Family::sort) == 6, "each form needs a case below");
     switch (trial().form()) {
       case Form::kthvalue:
         return kthvalue(x, *options.k, {.axis = any_axis});
@@ -63,9 +65,12 @@ class SortExaminer : public PickingExaminer {
         return (trial().operation.reversed ? cummin : cummax)(x, {.axis = *any_axis});
       case Form::topk:
         return topk(x, *options.k, {.axis = *any_axis, .largest = options.largest.value_or(true)});
-      default:
+      case Form::sort:
+      case Form::argsort:
         return topk(x, length(),
                     {.axis = *any_axis, .largest = options.descending.value_or(false)});
+      default:
+        throw std::logic_error("the operation is not a sort");
     }
   }
 
@@ -135,7 +140,7 @@ class SortExaminer : public PickingExaminer {
     return false;
   }
 
-  /// False if the index was taken already.
+  /// Marks an index as taken, and returns false if it already was.
   bool take(std::int64_t index) {
     if (along_.size == 1) return true;
     taken_.resize(length());

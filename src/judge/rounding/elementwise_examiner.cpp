@@ -1,6 +1,7 @@
 // Bounds for the elementwise operations and the maths functions.
 
 #include <complex>
+#include <numbers>
 
 #include "core/gather.hpp"
 #include "judge/rounding/rounding_examiner.hpp"
@@ -12,11 +13,8 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// In steps of the result. OpenCL allows 2.5 for a quotient and 3 for a root.
-constexpr double kLibraryUlps = 4;
-constexpr double kQuotientUlps = 2.5;
-constexpr double kRootUlps = 3;
-/// An exponential that is 4 steps off, in a sum and a quotient.
+/// An exponential that is 4 ulp off has a relative error of up to 8 u. The sum and the quotient add
+/// u each, and 10 u is at most 10 ulp.
 constexpr double kSigmoidUlps = 10;
 
 class ElementwiseExaminer : public RoundingExaminer {
@@ -41,29 +39,30 @@ class ElementwiseExaminer : public RoundingExaminer {
     if (!is_floating(type()) && (number_ != SB_COPY || !is_floating(trial().x().dtype())))
       return {};
     if (result / kBlock != block_) load_block(result / kBlock);
-    const std::int64_t seat = result % kBlock;
-    const Complex x = inputs_[0][seat];
-    if (!is_floating(type())) return whole_number(x, spreads_[seat]);
+    const std::int64_t at = result % kBlock;
+    const Complex x = inputs_[0][at];
+    if (!is_floating(type())) return whole_number(x, spreads_[at]);
 
-    const Complex exact = exact_[seat];
+    const Complex exact = exact_[at];
     Expectation due{.exact = part == 0 ? exact.real() : exact.imag()};
-    const Complex y = inputs_.size() > 1 ? inputs_[1][seat] : 0;
+    const Complex y = inputs_.size() > 1 ? inputs_[1][at] : 0;
     if (complex_ && (number_ == SB_MULTIPLY || number_ == SB_DIVIDE || number_ == SB_ABS)) {
       bound_complex(due, exact, x, y);
     } else {
       bound_real(due, x.real(), y.real());
+      if (trial().options.fast_maths && grid().digits <= 24)
+        allow_intrinsic(due, x.real(), y.real());
     }
-    if (trial().flushes && std::abs(due.exact) <= grid().least_normal())
-      due.widen(grid().least_normal());
-    due.widen(spreads_[seat]);
-    due.undefined = due.undefined || std::isinf(spreads_[seat]);
+    if (flushes() && std::abs(due.exact) <= grid().least_normal()) due.widen(grid().least_normal());
+    due.widen(spreads_[at]);
+    due.undefined = due.undefined || std::isinf(spreads_[at]);
     return due;
   }
 
  private:
   static constexpr std::int64_t kBlock = 512;
 
-  /// The operation on doubles.
+  /// Evaluates the operation in float64.
   [[nodiscard]] std::vector<Complex> evaluate(
       const std::vector<std::vector<Complex>>& inputs) const {
     if (number_ == SB_COPY) return inputs[0];
@@ -112,32 +111,44 @@ class ElementwiseExaminer : public RoundingExaminer {
         const auto side = [&](int part) {
           return (corner >> (parts * i + part) & 1) != 0 ? 1 : -1;
         };
-        for (std::size_t seat = 0; seat < spreads_.size(); ++seat)
-          moved[i][seat] = inputs_[i][seat] + Complex(side(0) * radii[i][seat].real(),
-                                                      side(1) * radii[i][seat].imag());
+        for (std::size_t at = 0; at < spreads_.size(); ++at)
+          moved[i][at] = inputs_[i][at] +
+                         Complex(side(0) * radii[i][at].real(), side(1) * radii[i][at].imag());
       }
       const std::vector<Complex> results = evaluate(moved);
-      for (std::size_t seat = 0; seat < spreads_.size(); ++seat) {
+      for (std::size_t at = 0; at < spreads_.size(); ++at) {
         const auto distance = [](double a, double b) {
           return a == b || (std::isnan(a) && std::isnan(b)) ? 0
                  : std::isnan(a - b)                        ? kInfinite
                                                             : std::abs(a - b);
         };
-        spreads_[seat] =
-            std::max({spreads_[seat], distance(results[seat].real(), exact_[seat].real()),
-                      distance(results[seat].imag(), exact_[seat].imag())});
+        spreads_[at] = std::max({spreads_[at], distance(results[at].real(), exact_[at].real()),
+                                 distance(results[at].imag(), exact_[at].imag())});
       }
     }
-    for (std::size_t seat = 0; seat < spreads_.size(); ++seat) {
+    for (std::size_t at = 0; at < spreads_.size(); ++at) {
       // The ends of an interval say little of a pole or a peak within it.
-      const double radius = std::abs(radii.back()[seat]);
-      if (number_ == SB_DIVIDE && radius > 0 && std::abs(inputs_[1][seat]) <= radius)
-        spreads_[seat] = kInfinite;
-      if (number_ == SB_SIN || number_ == SB_COS) spreads_[seat] += std::min(radius * radius, 2.0);
+      const double radius = std::abs(radii.back()[at]);
+      if (number_ == SB_DIVIDE && radius > 0 && std::abs(inputs_[1][at]) <= radius)
+        spreads_[at] = kInfinite;
+      if (number_ == SB_SIN || number_ == SB_COS) spreads_[at] += std::min(radius * radius, 2.0);
+      if (number_ == SB_COSH) spreads_[at] += radius * radius;
+      if (number_ == SB_TAN && std::abs(exact_[at]) * radius > 0.5) spreads_[at] = kInfinite;
+      // Within its period, a remainder may have jumped any number of times.
+      if ((number_ == SB_FMOD || number_ == SB_REMAINDER) && radius + std::abs(radii[0][at]) > 0)
+        spreads_[at] = std::max(spreads_[at], jump_of_remainder(at, radii));
     }
   }
 
-  /// A cast to an integer or to bool.
+  [[nodiscard]] double jump_of_remainder(std::size_t at,
+                                         const std::vector<std::vector<Complex>>& radii) const {
+    const double divisor = std::abs(inputs_[1][at]);
+    const double reach =
+        std::abs(radii[0][at]) + std::abs(radii[1][at]) * (std::abs(inputs_[0][at]) / divisor + 1);
+    return 2 * reach >= divisor ? 2 * divisor : 0;
+  }
+
+  /// Gives the expectation for a cast to an integer or to bool.
   [[nodiscard]] Expectation whole_number(Complex x, double spread) const {
     if (type() == DType::boolean) return {.undefined = spread > 0 && std::abs(x) <= spread};
     const int bits = 8 * size_of(type()) - (is_signed_integer(type()) ? 1 : 0);
@@ -152,7 +163,8 @@ class ElementwiseExaminer : public RoundingExaminer {
             .undefined = !fits(low) || !fits(high)};
   }
 
-  /// `ulps` is realistic. A result with half of its digits right is merely suspect.
+  /// Sets the realistic bound to `ulps`. By our convention a result is wrong only once it is four
+  /// times as far off and has lost half of its digits.
   void allow_ulps(Expectation& due, double ulps, double size) const {
     if (!std::isfinite(size)) return;
     const Grid format = grid();
@@ -180,7 +192,7 @@ class ElementwiseExaminer : public RoundingExaminer {
         due.undefined = trial().options.rules == Rules::onnx && std::isnan(due.exact);
         return;
       case SB_DIVIDE:
-        // A product with the reciprocal, which may leave the range.
+        // A library may multiply by the reciprocal, which can leave the range.
         due.may_overflow = std::isfinite(y) && y != 0 && std::abs(y) * format.largest() < 1;
         if (std::isfinite(y) && std::abs(y) * format.least_normal() > 1)
           due.underflow = std::abs(x) * underflow_of(format);
@@ -200,6 +212,10 @@ class ElementwiseExaminer : public RoundingExaminer {
         return;
       case SB_COPY:
         return bound_cast(due);
+      case SB_SINH:
+      case SB_COSH:
+        due.may_overflow = exp_overflows(std::abs(x));
+        return allow_ulps(due, kLibraryUlps, size);
       case SB_TANH:
         due.may_overflow = exp_overflows(2 * std::abs(x));
         return allow_ulps(due, kLibraryUlps, size);
@@ -208,7 +224,37 @@ class ElementwiseExaminer : public RoundingExaminer {
         due.may_vanish = exp_overflows(-x);
         return allow_ulps(due, kSigmoidUlps, size);
       default:
-        if (number_ >= SB_EXP) allow_ulps(due, kLibraryUlps, size);
+        if (is_maths(number_)) allow_ulps(due, kLibraryUlps, size);
+    }
+  }
+
+  /// Allows the errors that the CUDA programming guide gives for its float32 intrinsics. The 1.173,
+  /// the -21.41, the -21.19 and the 2^-11 are its figures.
+  void allow_intrinsic(Expectation& due, double x, double y) const {
+    if (!std::isfinite(x) || !std::isfinite(due.exact)) return;
+    const double size = std::abs(due.exact);
+    const double ulp = Grid::of(DType::float32).ulp(size);
+    // It rounds x log2(e) before it raises 2 to that.
+    const double exp_ulps = std::floor(1.173 * std::abs(x));
+    switch (number_) {
+      case SB_EXP:
+        return due.widen(exp_ulps * ulp);
+      case SB_SIGMOID:
+        return due.widen(2 * exp_ulps * (1 - size) * ulp);
+      case SB_LOG:
+        return due.widen(x >= 0.5 && x <= 2 ? std::exp2(-21.41) : 0);
+      case SB_SIN:
+      case SB_COS:
+        // Beyond pi the guide gives no figure. Rounding x / 2 pi moves the angle in proportion.
+        return due.widen(std::exp2(number_ == SB_SIN ? -21.41 : -21.19) *
+                         std::max(std::abs(x) / std::numbers::pi, 1.0));
+      case SB_TANH:
+        return due.widen(0x1p-11 * size);
+      case SB_DIVIDE:
+        // The reciprocal of such a divisor is flushed.
+        return due.widen(std::abs(y) > 0x1p126 ? size : 0);
+      default:
+        return;
     }
   }
 
@@ -263,7 +309,7 @@ class ElementwiseExaminer : public RoundingExaminer {
   int number_;
   bool complex_ = false;
   std::vector<Uncertainty> uncertainties_;
-  /// One block of results at a time, as doubles.
+  /// One block of results at a time is kept, as doubles.
   std::int64_t block_ = -1;
   std::vector<std::vector<Complex>> inputs_;
   std::vector<Complex> exact_;

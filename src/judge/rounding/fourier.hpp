@@ -12,7 +12,7 @@ struct FourierAxis {
   std::int64_t length;
 };
 
-/// For a trial whose arguments our own transform accepts.
+/// Lists the transformed axes. Our own transform must accept the trial's arguments.
 std::vector<FourierAxis> fourier_axes(const Trial& trial, const Shape& result);
 
 }  // namespace samebits::judging

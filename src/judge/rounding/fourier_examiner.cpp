@@ -24,14 +24,14 @@ std::int64_t plain_sum_length(std::int64_t length) {
   return length > 1 ? kLongestPlainSum : largest_factor;
 }
 
-bool is_real_form(const Trial& trial) {
+bool is_real_transform(const Trial& trial) {
   return trial.operation.name.find('r') != std::string_view::npos;
 }
 
 Tensor our_transform(const Trial& trial, const View& x) {
   const JudgeOptions& options = trial.options;
   const fft::Norm norm = options.norm.value_or(fft::Norm::backward);
-  const int kind = (is_real_form(trial) ? 2 : 0) + (trial.operation.reversed ? 1 : 0);
+  const int kind = (is_real_transform(trial) ? 2 : 0) + (trial.operation.reversed ? 1 : 0);
   if (trial.form() == Form::fourier) {
     constexpr std::array kAlongOne = {fft::fft, fft::ifft, fft::rfft, fft::irfft};
     return kAlongOne.at(kind)(x, {.n = options.n, .axis = trial.one_axis(), .norm = norm});
@@ -82,7 +82,22 @@ class FourierExaminer : public RoundingExaminer {
     const double imaginary = wide_at(result, 1) / shared->norm;
     const double share = real * real + imaginary * imaginary;
     due.widen(unit() * plain_sums_ / 2 * share * std::sqrt(share) * shared->norm * shrunk_by_);
+    if (narrowing_ == 0) return due;
+    // The errors of the two usual ways to narrow are known. Those of any other make a random walk.
+    double known = 0;
+    for (const auto& other : narrowed())
+      known = std::max(known, std::abs(other->expectation(result, part).exact - due.exact));
+    due.realistic += std::min(known + 2 * narrowing_ / std::sqrt(points_), narrowing_);
+    due.rigorous += narrowing_;
     return due;
+  }
+
+  [[nodiscard]] bool has_simulations() const override { return unit() > grid().unit(); }
+
+  /// The stages' errors are independent and stay far below their bound, so the exact value stands
+  /// in for an honest kernel.
+  std::vector<double> simulate(std::int64_t result) override {
+    return {expectation(result, 0).exact};
   }
 
  private:
@@ -116,17 +131,18 @@ class FourierExaminer : public RoundingExaminer {
                                   : packed(our_transform(trial(), input));
     transforms_ = rows_of(*wide_, axes_);
     shared_.resize(transforms_.count);
-    if (is_real_form(trial()) && trial().operation.reversed && std::popcount(axes_) > 1)
+    if (is_real_transform(trial()) && trial().operation.reversed && std::popcount(axes_) > 1)
       input_norms_ = norms_of_what_is_read(input);
     const Uncertainty uncertainty(trial(), trial().inputs[0]);
     if (uncertainty.is_none()) return;
     Wide radius = 0;
     for (std::int64_t i = 0; i < input.size() * parts_of(input.dtype()); ++i)
       radius = std::max(radius, uncertainty.radius(load_as<double>(input.bytes(), i)));
-    spread_ = static_cast<double>(radius * std::sqrt(parts_of(x.dtype())) * points_ * factor_);
+    (uncertainty.is_narrowing() ? narrowing_ : spread_) =
+        static_cast<double>(radius * std::sqrt(parts_of(x.dtype())) * points_ * factor_);
   }
 
-  /// For each transform of an inverse real form.
+  /// The norm of the input that each inverse real transform reads.
   [[nodiscard]] Tensor norms_of_what_is_read(const Tensor& input) const {
     Tensor read = input;
     Shape axes;
@@ -141,8 +157,8 @@ class FourierExaminer : public RoundingExaminer {
     return packed(samebits::norm(read, {.axis = Axes(axes)}));
   }
 
-  /// The last axis of an inverse real form drops imaginary parts. They can be far larger than the
-  /// result, and the other axes have by then mixed their errors into it.
+  /// The last axis of an inverse real transform drops imaginary parts. They can be far larger than
+  /// the result, and the other axes have by then mixed their errors into it.
   [[nodiscard]] Wide dropped_norm(std::int64_t transform, Wide kept_squares) const {
     if (!input_norms_) return 0;
     const Wide whole = Wide{value_at(*input_norms_, transform)} * factor_;
@@ -179,18 +195,23 @@ class FourierExaminer : public RoundingExaminer {
     const double stages = std::log2(points_) + 1;
     const Wide dropped = dropped_norm(transform, totals.squares);
     const Wide lost = underflow_of(grid());
-    // Random errors of the stages and of plain sums, which are larger near a peak.
+    // The errors of the stages and of plain sums are random, so they grow with the roots of their
+    // counts, and they are larger near a peak. The factors here and in the rigorous bound are
+    // chosen, not derived.
     due.realistic =
         static_cast<double>(unit() * (8 * std::sqrt(stages) + 2 * std::sqrt(plain_sums_)) *
                                 (rms + 0.6 * (totals.largest + dropped)) +
                             8 * lost * std::sqrt(points_ * stages));
+    due.simulated = due.realistic;
     due.rigorous = static_cast<double>(2 * unit() * (lengths_ + 32 * stages) * (norm + dropped)) +
                    due.realistic;
     due.underflow = static_cast<double>(4 * lost * points_ * stages);
     due.scale = static_cast<double>(rms);
-    // A convolution of chirps is larger than its result by up to the length.
+    // The convolution in Bluestein's algorithm is larger than its result by up to the length.
     due.may_overflow = norm / factor_ * 4 * points_ > grid().largest();
-    due.any_non_finite = totals.largest > grid().largest();
+    // An imaginary part that the last axis drops may have met a zero twiddle before.
+    due.any_non_finite = totals.largest > grid().largest() ||
+                         (input_norms_ && !std::isfinite(value_at(*input_norms_, transform)));
     due.widen(spread_);
     return {due, static_cast<double>(norm / shrunk_by_)};
   }
@@ -199,9 +220,11 @@ class FourierExaminer : public RoundingExaminer {
   double points_ = 1;
   double lengths_ = 0;
   double plain_sums_ = 0;
-  /// What the norm multiplies by.
+  /// The factor that the argument `norm` applies to the results.
   double factor_ = 1;
+  /// What uncertain inputs can change at worst, and what narrowed ones can.
   double spread_ = 0;
+  double narrowing_ = 0;
   double shrunk_by_ = 1;
   Extents numbering_;
   std::optional<Tensor> wide_;
@@ -227,7 +250,7 @@ std::vector<FourierAxis> fourier_axes(const Trial& trial, const Shape& result) {
     axes.push_back({axis, result[axis]});
   }
   // A forward real transform gives only half of its points.
-  if (is_real_form(trial) && !trial.operation.reversed) {
+  if (is_real_transform(trial) && !trial.operation.reversed) {
     const std::int64_t given = options.s ? options.s->back() : options.n.value_or(-1);
     axes.back().length = given > 0               ? given
                          : trial.x().rank() == 0 ? 1

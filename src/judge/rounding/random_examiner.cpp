@@ -29,7 +29,8 @@ class RandomExaminer : public RoundingExaminer {
     const Wide radius = std::sqrt(-2 * std::log1p(-Wide{value_at(*pairs_, 2 * result)}));
     const Wide angle = 2 * std::numbers::pi_v<Wide> * value_at(*pairs_, 2 * result + 1);
     const double unit = Grid::of(pairs_->dtype()).unit();
-    // The angle's rounding, and 4 ulp for each function.
+    // The 32 covers these multiples of u: 4 pi for two roundings of an angle below 2 pi, 8 for the
+    // cosine, 4 for the logarithm under its root, 6 for the root and 1 for the product.
     return {.exact = static_cast<double>(radius * std::cos(angle)),
             .realistic = static_cast<double>(radius * 32 * unit),
             .rigorous = static_cast<double>(radius * std::sqrt(unit)),

@@ -13,12 +13,13 @@ namespace samebits::judging {
 
 inline Wide binade_of(Wide x) { return std::ldexp(Wide{1}, std::ilogb(x)); }
 
-/// 1, or for numbers up to `largest` whose fourth powers a double cannot hold, a unit to count in.
+/// A power of two in which to count numbers up to `largest`, so that a double holds their fourth
+/// powers. Within 2^-200 to 2^200 it already does, and the unit is 1.
 inline Wide unit_for(Wide largest) {
   return largest == 0 || (largest > 0x1p-200 && largest < 0x1p200) ? 1 : binade_of(largest);
 }
 
-/// Doubles, in a unit that keeps squares and products of doubles in range.
+/// A sequence of doubles, counted in a unit that keeps their squares and products in range.
 class Series {
  public:
   /// Writes the terms from `first` on, in the unit.
@@ -58,10 +59,10 @@ class Series {
         });
   }
 
-  /// With one more term at the start.
+  /// The same series with one more term at the start.
   [[nodiscard]] Series after(double first_term) const;
 
-  /// A term of this, a term of the other, and so on.
+  /// The terms of this series and of the other, in turn.
   [[nodiscard]] Series interleave(const Series& other) const;
 
   /// Visits the terms in the unit.
@@ -69,7 +70,8 @@ class Series {
   void for_each_scaled(const Visit& visit) const {
     Block block;
     for (std::int64_t first = 0; first < length_; first += std::ssize(block)) {
-      const std::span terms = std::span(block).first(std::min(std::ssize(block), length_ - first));
+      const std::span terms =
+          std::span(block).first(std::min<std::int64_t>(block.size(), length_ - first));
       fill_(first, terms);
       for (const double term : terms) visit(term);
     }

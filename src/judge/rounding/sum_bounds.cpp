@@ -7,14 +7,14 @@
 namespace samebits::judging {
 namespace {
 
-/// Orders with any number of lanes that divides this are allowed for.
+/// The bounds allow for any number of lanes that divides this, which is 3 times 64.
 constexpr int kLanes = 192;
 
-/// In units of the root sum of squares of the partial sums times the unit roundoff, one rounding
-/// has a deviation of about a half. A shuffled order's error exceeds this once in 10^9.
+/// The standard deviation of a sum's error is at most about u / 2 times the root sum of squares of
+/// its partial sums, so this is some seven deviations. A shuffled order exceeds it once in 10^9.
 constexpr Wide kDeviations = 3.5;
 
-/// `Totals` while they are counted, in a unit, with the path still squared.
+/// Holds `Totals` while they are being counted: in a scaled unit, and with the path still squared.
 struct Running {
   double nonzero = 0;
   double sum = 0;
@@ -82,7 +82,8 @@ Totals totals_of(const Series& terms) {
     totals.path += totals.sum * totals.sum;
     lanes[lane] += term;
   });
-  // Any other order: a ramp to the total, and a random walk about it.
+  // The partial sums of any other order are modelled as a ramp to the total and a random walk about
+  // it. A ramp's mean square is a third of the square of its end.
   totals.path =
       std::max(totals.path, totals.nonzero * (totals.squares + totals.peak * totals.peak / 3));
   totals.reach = totals.peak + std::sqrt(totals.squares);
@@ -110,6 +111,7 @@ Bounds bounds_of_adding(const Series& terms, const Totals& totals, const Grid& a
   if (totals.magnitude == 0) return {};
   constexpr int kBinades = 4;
   const Wide last_place = 2 * accumulator.unit();
+  // `reach` is an estimate, so one within 5% below a power of two counts as reaching it.
   const Wide top = binade_of(totals.reach * 1.05) * last_place;
   const Wide quantum = binade_of(totals.magnitude) * last_place;
   const auto loss = [](double places) {
@@ -121,10 +123,17 @@ Bounds bounds_of_adding(const Series& terms, const Totals& totals, const Grid& a
   std::array<double, kBinades> lows = {};
   std::array<double, kBinades> highs = {};
   bool exact = true;
+  // Which way a tie goes depends on the total, and on a ramp all of them can go the same way.
+  float in_order = 0;
+  double total = 0;
+  double strayed = 0;
   terms.for_each_scaled([&, per_top = terms.unit() / top](double term) {
     if (!std::isfinite(term)) return;
     const auto places = static_cast<double>(term * per_top);
     exact = exact && loss(places * top_in_quanta) == 0 && (term == 0 || std::abs(places) >= 0.5);
+    in_order += static_cast<float>(places);
+    total += places;
+    strayed = std::max(strayed, std::abs(in_order - total));
     for (int binade = 0; binade < kBinades; ++binade) {
       drifts[binade] += loss(places * (1 << binade)) / (1 << binade);
       lows[binade] = std::min(lows[binade], drifts[binade]);
@@ -136,11 +145,13 @@ Bounds bounds_of_adding(const Series& terms, const Totals& totals, const Grid& a
   for (int binade = 0; binade < kBinades; ++binade)
     drift = std::max(drift, highs[binade] - lows[binade]);
   if (exact) return {};
+  // This is the classical bound (n - 1) u sum |x|, which holds for every order.
   const Wide rigorous = (totals.nonzero - 1) * accumulator.unit() * totals.magnitude;
   // One term that is too long for the accumulator still rounds.
   const Wide least = accumulator.unit() * totals.magnitude;
-  return {std::max(std::min(noise_of(totals, accumulator) + drift * top, rigorous), least),
-          std::max(rigorous, least)};
+  const Wide realistic = std::max(noise_of(totals, accumulator) + drift * top,
+                                  accumulator.digits == 24 ? 1.01 * strayed * top : 0);
+  return {std::max(std::min(realistic, rigorous), least), std::max(rigorous, least)};
 }
 
 Wide drift_of_repeats(const Series& terms, const Totals& totals, const Grid& accumulator) {
@@ -156,7 +167,9 @@ Wide drift_of_repeats(const Series& terms, const Totals& totals, const Grid& acc
     run = sample[i] == sample[i - 1] ? run + 1 : 0;
     pairs += 2 * run;
   }
-  // Each distinct value loses one amount, up to half a last place, every time.
+  // Each distinct value loses one amount, up to half a last place, every time. The root of the
+  // share of equal pairs says how far those losses line up. The 1.5 and the cap of 0.7 are chosen,
+  // not derived.
   const Wide alike = pairs == 0 ? 0 : std::min<Wide>(1.5 * std::sqrt(pairs) / sample.size(), 0.7);
   return alike * totals.nonzero * accumulator.unit() * totals.reach;
 }
@@ -177,6 +190,8 @@ Bounds bounds_of_deviations(const Series& x, Wide mean, const Grid& accumulator,
                          noise_of(of_squares, accumulator)) +
                     drift_of_repeats(squares, of_squares, accumulator),
                 2 * count * unit * total};
+  // A deviation's rounding counts twice in its square, and the square rounds too. 4 u covers those
+  // 3 u.
   bounds += 4 * unit * total;
   // A mean that is off adds its square for each term. A running mean also meets the deviations.
   const Wide off =

@@ -6,7 +6,7 @@
 
 namespace samebits::judging {
 
-/// Over the finite terms.
+/// These figures leave out the terms that are not finite.
 struct Totals {
   Wide nonzero = 0;
   Wide sum = 0;
@@ -38,14 +38,14 @@ struct Bounds {
 /// The part of a realistic bound that comes from independent roundings of these partial sums.
 Wide noise_of(const Totals& totals, const Grid& accumulator);
 
-/// Of the additions alone. Both are 0 if every order is exact.
+/// Bounds the error of the additions alone. Both bounds are 0 if every order is exact.
 Bounds bounds_of_adding(const Series& terms, const Totals& totals, const Grid& accumulator);
 
 /// What repeated terms can drift by when their last bits are not known.
 Wide drift_of_repeats(const Series& terms, const Totals& totals, const Grid& accumulator);
 
-/// Of the sum of squared deviations from `mean`, in two passes or by Welford's updates. Each step
-/// may also be rounded to `stored`.
+/// Bounds the error of the sum of squared deviations from `mean`, made in two passes or by
+/// Welford's updates. Each step may also be rounded to `stored`.
 Bounds bounds_of_deviations(const Series& x, Wide mean, const Grid& accumulator,
                             const Grid& stored);
 

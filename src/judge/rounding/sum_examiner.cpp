@@ -1,8 +1,99 @@
-// From the bounds on adding to those on each kind of sum.
+// Turns the bounds on adding terms into bounds on each kind of sum.
 
 #include "judge/rounding/sum_examiner.hpp"
 
+#include "core/arithmetic.hpp"
+#include "judge/rounding/orders.hpp"
+
 namespace samebits::judging {
+namespace {
+
+/// Under `partials`, a sum may be split into this many stored parts, as split-K does.
+constexpr int kMostPartials = 16;
+
+}  // namespace
+
+bool SumExaminer::has_narrow_accumulator() const {
+  return accumulator_.digits < Grid::of(working_dtype(part_dtype(type()))).digits;
+}
+
+bool SumExaminer::has_simulations() const {
+  return has_narrow_accumulator() || partials_ || trial().narrows_operands();
+}
+
+std::vector<double> SumExaminer::simulate(std::int64_t result) {
+  const Series all = terms(result, 0);
+  std::vector<double> totals = add_in_usual_orders(all, accumulator_);
+  if (trial().operation.is_spread()) {
+    // A mean that is off adds its square for each term.
+    const std::vector<double> sums = add_in_usual_orders(elements(result, 0), accumulator_);
+    for (const double sum : sums) {
+      const Wide off = sum / static_cast<Wide>(length()) - mean_of(result, 0);
+      totals.push_back(static_cast<double>(totals_of(all).sum + length() * off * off));
+    }
+  }
+  for (int parts = 2; partials_ && parts <= kMostPartials; parts *= 2) {
+    totals.push_back(add_in_order(
+        all, {1, std::max<std::int64_t>(ceil_div(all.length(), parts), 1)},
+        [&](double x) { return accumulator_.round(x); },
+        [&](double x) { return partials_->round(x); }));
+  }
+  std::vector<double> values;
+  values.reserve(totals.size());
+  for (const double total : totals) values.push_back(static_cast<double>(finish(total)));
+  for (const auto& other : narrowed()) {
+    const std::vector<double> more =
+        static_cast<SumExaminer&>(*other).SumExaminer::simulate(result);
+    values.insert(values.end(), more.begin(), more.end());
+  }
+  return values;
+}
+
+void SumExaminer::add_radii(const Totals& radii, const Uncertainty& of, Estimate& estimate) {
+  if (!of.is_narrowing()) {
+    estimate.bounds += radii.magnitude;
+    return;
+  }
+  estimate.narrowing += radii.magnitude;
+  estimate.narrowing_squares += radii.squares;
+}
+
+// The errors of rounding and of cutting the operands are known. Those of any other way make a
+// random walk, which gets twice the root sum of squares of its largest steps.
+void SumExaminer::allow_for_narrowing(std::int64_t result, int part, Estimate& estimate) {
+  if (estimate.narrowing == 0) return;
+  Wide known = 0;
+  for (const auto& other : narrowed()) {
+    const Wide total = total_for(static_cast<SumExaminer&>(*other).exact(result, part));
+    known = std::max(known, std::abs(total - total_for(exact(result, part))));
+    if (estimate.least == 0) continue;
+    // Narrowing may have taken the largest term away.
+    const Wide least = totals_of(static_cast<SumExaminer&>(*other).terms(result, part)).largest / 2;
+    if (!(least > std::abs(estimate.least) / 2)) estimate.least = 0;
+  }
+  const Wide likely =
+      std::min(known + 2 * std::sqrt(estimate.narrowing_squares), estimate.narrowing);
+  estimate.bounds += {likely, estimate.narrowing};
+  estimate.simulated += likely;
+}
+
+void SumExaminer::allow_for_declarations(const Totals& totals, Estimate& estimate) const {
+  // However much a narrow sum of terms of one sign loses, it never falls.
+  const bool has_one_sign = totals.magnitude <= std::abs(totals.sum) * (1 + 0x1p-20);
+  const Wide least_kept =
+      std::max(accumulator_.least_normal(), partials_ ? partials_->least_normal() : 0);
+  if (has_narrow_accumulator() && has_one_sign && totals.largest > 4 * least_kept &&
+      !trial().has_rounded_inputs())
+    estimate.least = std::copysign(totals.largest / 2, totals.sum);
+  if (!partials_) return;
+  // At worst each of the 16 parts is added to a stored total, which is half of its peak on average.
+  // That makes 8 roundings of the peak, and the 2 more are a margin.
+  constexpr auto kRoundings = kMostPartials / 2 + 2;
+  const Wide storing = kRoundings * partials_->unit() * totals.reach;
+  estimate.bounds += {storing, 2 * kMostPartials * partials_->unit() * totals.magnitude};
+  estimate.bounds += kMostPartials * underflow_of(*partials_);
+  estimate.simulated += storing;
+}
 
 Totals SumExaminer::uncertainty_of(const Series& elements, int input) const {
   const Uncertainty& uncertainty = uncertainties_[input];
@@ -10,7 +101,8 @@ Totals SumExaminer::uncertainty_of(const Series& elements, int input) const {
   return totals_of(elements.map([&](Wide x) { return uncertainty.radius(x); }));
 }
 
-// A library splits a long row among threads, and may store their totals in 16 bits.
+// A library splits a long row among threads, and may store their totals in 16 bits. The length and
+// the factors 2 and 3 are chosen, not derived.
 void SumExaminer::allow_for_threads(const Totals& totals, Estimate& estimate) const {
   constexpr std::int64_t kLongestUnshared = 1 << 14;
   if (length() <= kLongestUnshared || stored_.digits >= accumulator_.digits) return;
@@ -22,20 +114,25 @@ SumExaminer::Estimate SumExaminer::estimate_sum(const Series& terms) const {
   const Totals totals = totals_of(terms);
   Estimate estimate{.bounds = bounds_of_adding(terms, totals, accumulator_),
                     .finite = totals.finite};
-  Wide spread = uncertainty_of(terms).magnitude;
-  if (form_ == Form::index_add) spread = std::max(spread, uncertainty_of(terms, 2).magnitude);
+  const int vaguer = form_ == Form::index_add &&
+                             uncertainty_of(terms, 2).magnitude > uncertainty_of(terms).magnitude
+                         ? 2
+                         : 0;
+  const Totals radii = uncertainty_of(terms, vaguer);
   // Terms that are not quite those that we see need not add exactly.
-  if (spread > 0 && estimate.bounds.rigorous == 0)
+  if (radii.magnitude > 0 && estimate.bounds.rigorous == 0)
     estimate.bounds = {noise_of(totals, accumulator_),
                        totals.nonzero * accumulator_.unit() * totals.magnitude};
-  estimate.bounds += spread;
-  if (trial().flushes) estimate.bounds += 2 * totals.nonzero * accumulator_.least_normal();
+  estimate.simulated = estimate.bounds.realistic;
+  add_radii(radii, uncertainties_[vaguer], estimate);
+  allow_for_declarations(totals, estimate);
+  if (flushes()) estimate.bounds += 2 * totals.nonzero * accumulator_.least_normal();
   estimate.may_overflow =
       totals.magnitude > (form_ == Form::mean ? stored_ : accumulator_).largest() ||
-      totals.largest > stored_.largest();
-  if (form_ <= Form::mean) allow_for_threads(totals, estimate);
+      totals.largest > stored_.largest() || (partials_ && totals.reach > partials_->largest());
+  if (trial().operation.is_plain_sum()) allow_for_threads(totals, estimate);
   if (form_ != Form::mean) return estimate;
-  // Each term may be divided before it is added.
+  // Each term may be divided before it is added, so a term can round more often than in a sum.
   estimate.bounds.rigorous += (totals.nonzero + 2) * accumulator_.unit() * totals.magnitude;
   estimate.underflow = totals.nonzero * divisor() * underflow_of(accumulator_);
   return estimate;
@@ -66,7 +163,10 @@ SumExaminer::Estimate SumExaminer::estimate_prefix(std::int64_t result, int part
     estimates[length];
   }
   auto& [length, estimate] = *estimates.upper_bound(along_.position_of(result));
-  if (!estimate) estimate = estimate_sum(whole.head(length));
+  if (!estimate) {
+    estimate = estimate_sum(whole.head(length));
+    estimate->least = 0;
+  }
   return *estimate;
 }
 
@@ -79,11 +179,11 @@ SumExaminer::Estimate SumExaminer::estimate_products(std::int64_t result, int pa
   // Scaling by the largest element, to stay in range, rounds every term of a norm.
   bool exact = form_ != Form::norm && estimate.bounds.rigorous == 0 &&
                totals.largest >= accumulator_.least_normal() / accumulator_.unit();
-  Wide spread = 0;
+  Estimate of_inputs;
   for (int x_part = 0; x_part < parts_of(input_type); ++x_part) {
     const Series x = elements(result, x_part);
     const Series y = form_ == Form::norm ? x : elements(result, x_part ^ part, 1);
-    // Longer factors have products that even our wide numbers round.
+    // Two factors of 26 bits have a product that a double holds exactly. Longer ones may not.
     for (const Series& factors : {x, y}) {
       if (exact)
         factors.for_each([&](Wide factor) {
@@ -93,26 +193,32 @@ SumExaminer::Estimate SumExaminer::estimate_products(std::int64_t result, int pa
     const Uncertainty& of_x = uncertainties_.front();
     const Uncertainty& of_y = uncertainties_[form_ == Form::norm ? 0 : 1];
     if (of_x.is_none() && of_y.is_none()) continue;
-    spread +=
-        totals_of(x.zip(y, [&](Wide a, Wide b) {
-          return std::abs(a) * of_y.radius(b) + (std::abs(b) + of_y.radius(b)) * of_x.radius(a);
-        })).magnitude;
+    const Totals radii = totals_of(x.zip(y, [&](Wide a, Wide b) {
+      return std::abs(a) * of_y.radius(b) + (std::abs(b) + of_y.radius(b)) * of_x.radius(a);
+    }));
+    add_radii(radii, of_x.is_none() || (of_x.is_narrowing() && !of_y.is_none()) ? of_y : of_x,
+              of_inputs);
   }
-  if (!exact || spread > 0) {
+  estimate.narrowing = of_inputs.narrowing;
+  estimate.narrowing_squares = of_inputs.narrowing_squares;
+  if (!exact || of_inputs.bounds.rigorous + of_inputs.narrowing > 0) {
     if (estimate.bounds.rigorous == 0)
       estimate.bounds = {noise_of(totals, accumulator_),
                          totals.nonzero * accumulator_.unit() * totals.magnitude};
-    estimate.bounds += 2 * accumulator_.unit() * totals.magnitude + spread;
+    estimate.bounds += 2 * accumulator_.unit() * totals.magnitude;
     if (is_complex(input_type) || form_ == Form::norm)
       estimate.bounds.realistic += drift_of_repeats(products, totals, accumulator_);
     estimate.underflow = totals.nonzero * underflow_of(accumulator_);
   }
+  estimate.simulated = estimate.bounds.realistic;
+  estimate.bounds += of_inputs.bounds;
+  allow_for_declarations(totals, estimate);
   if (bias_) {
     // The product may be stored before the bias is added.
     const Wide bias = bias_of(result);
-    const Wide stores = stored_.digits < accumulator_.digits ? stored_.unit() : 0;
-    estimate.bounds += stores * std::abs(totals.sum - bias) +
-                       (trial().inputs[2].printing ? uncertainties_[2].radius(bias) : 0);
+    if (stored_.digits < accumulator_.digits)
+      estimate.bounds += stored_.unit() * std::abs(totals.sum - bias) + stored_.least() / 2;
+    if (trial().inputs[2].printing) estimate.bounds += uncertainties_[2].radius(bias);
   }
   if (stored_.digits < accumulator_.digits && form_ != Form::matmul) {
     // Each product may be stored in 16 bits before it is added.
@@ -129,7 +235,7 @@ SumExaminer::Estimate SumExaminer::estimate_products(std::int64_t result, int pa
     estimate.bounds.rigorous += (totals.nonzero + 8) * accumulator_.unit() * totals.magnitude;
   estimate.may_overflow =
       totals.magnitude > (form_ == Form::norm ? stored_ : accumulator_).largest() ||
-      totals.largest > stored_.largest();
+      totals.largest > stored_.largest() || (partials_ && totals.reach > partials_->largest());
   allow_for_threads(totals, estimate);
   return estimate;
 }
@@ -142,7 +248,15 @@ SumExaminer::Estimate SumExaminer::estimate_spread(std::int64_t result) {
     const Totals totals = totals_of(x);
     const Wide total = totals_of(x.map([=](Wide value) { return value - centre; })).squares;
     const Wide radii = uncertainty_of(x).squares;
-    estimate.bounds += bounds_of_deviations(x, centre, accumulator_, stored_);
+    const Bounds adding = bounds_of_deviations(x, centre, accumulator_, stored_);
+    estimate.bounds += adding;
+    if (has_narrow_accumulator()) estimate.simulated += adding.realistic;
+    if (partials_) {
+      // The mean may have been made of stored sums too.
+      const Wide off = kMostPartials * partials_->unit() * totals.reach / length();
+      estimate.bounds += kMostPartials * partials_->unit() * total + length() * off * off;
+    }
+    // By Cauchy-Schwarz, this is the most that uncertain inputs can move the sum of squares.
     estimate.bounds += 2 * std::sqrt(total * radii) + radii;
     estimate.finite = estimate.finite && totals.finite;
     estimate.may_overflow = estimate.may_overflow || std::max(totals.magnitude, totals.squares) *
@@ -157,7 +271,7 @@ Expectation SumExaminer::expectation(std::int64_t result, int part) {
   if (!is_floating(type())) return {};
   Expectation due{.exact = exact(result, part)};
   const bool spread = trial().operation.is_spread();
-  const bool root = form_ == Form::norm || form_ == Form::deviation;
+  const bool root = trial().operation.is_rooted();
   due.undefined = spread && divisor() <= 0;
   if (divisor() <= 0) return due;
 
@@ -178,26 +292,30 @@ Expectation SumExaminer::expectation(std::int64_t result, int part) {
     return due;
   }
 
+  allow_for_narrowing(result, part, estimate);
   // Underflow is plain rounding unless a root lifts it into the range of normal results.
-  if (trial().flushes || (!root && form_ != Form::mean))
+  if (flushes() || (!root && form_ != Form::mean))
     estimate.bounds += std::exchange(estimate.underflow, 0);
   const Wide value = std::min<Wide>(std::abs(due.exact), std::numeric_limits<double>::max());
   const auto finished = [&](Wide error) {
     error /= divisor();
     if (!root || error == 0) return error;
-    // The root of either end, without the difference that would cancel.
+    // This is value - sqrt(value^2 - error), written so that it does not cancel.
     return error >= value * value ? std::max(value, std::sqrt(error))
                                   : error / (value + std::sqrt(value * value - error));
   };
   due.realistic = static_cast<double>(finished(estimate.bounds.realistic));
   due.rigorous =
       static_cast<double>(finished(std::max(estimate.bounds.rigorous, estimate.bounds.realistic)));
+  due.simulated = std::min(static_cast<double>(finished(estimate.simulated)), due.realistic);
+  if (const Wide least = finish(estimate.least); std::abs(least) > 2 * stored_.least_normal())
+    due.least = static_cast<double>(least);
   due.underflow = static_cast<double>(finished(estimate.underflow));
   if (form_ == Form::mean || spread || root) {
-    // The quotient and the root, each of which may first be stored in 16 bits.
+    // The quotient and the root get 4 u between them, and may first be stored in 16 bits.
     const Wide stores = stored_.digits < accumulator_.digits ? stored_.unit() : 0;
     due.widen(static_cast<double>((4 * accumulator_.unit() + stores) * value) +
-              (trial().flushes ? grid().least_normal() : 0));
+              (flushes() ? grid().least_normal() : 0));
     if (form_ == Form::mean) due.widen(grid().least());
   }
   return due;

@@ -1,4 +1,6 @@
-// Our own sums, and the terms behind each result.
+// Computes our own sums, and lists the terms behind each result.
+
+#include <stdexcept>
 
 #include "judge/rounding/sum_examiner.hpp"
 #include "samebits/matmul.hpp"
@@ -10,7 +12,7 @@ namespace samebits::judging {
 SumExaminer::SumExaminer(const Trial& trial) : RoundingExaminer(trial), form_(trial.form()) {
   const Tensor values = compute(false);
   std::optional<Shape> kept;
-  if (form_ <= Form::deviation)
+  if (trial.operation.is_statistic())
     kept = reduced_shape(trial.x().shape(), resolve_axes(trial.axis(), trial.x().rank()), true);
   expect({.values = values}, kept);
   lay_out();
@@ -18,6 +20,9 @@ SumExaminer::SumExaminer(const Trial& trial) : RoundingExaminer(trial), form_(tr
   accumulator_ = Grid::of(grid().digits == 53 ? DType::float64 : DType::float32);
   if (trial.options.accumulate) accumulator_ = Grid::of(*trial.options.accumulate);
   stored_ = grid().digits < accumulator_.digits ? grid() : accumulator_;
+  if (const std::optional<Precision> declared = trial.options.partials;
+      declared && !Grid::of(*declared).holds_all_of(accumulator_))
+    partials_ = Grid::of(*declared);
   for (const Input& input : trial.inputs) uncertainties_.emplace_back(trial, input, stored_);
 }
 
@@ -29,6 +34,8 @@ Tensor SumExaminer::compute(bool wide) const {
   const SumOptions over{.axis = trial().axis(), .dtype = dtype};
   const VarOptions spread{
       .axis = over.axis, .correction = trial().options.correction.value_or(0), .dtype = dtype};
+  static_assert(count_forms(Family::sum) + count_forms(Family::matmul) == 9,
+                "each form needs a case below");
   switch (form_) {
     case Form::sum:
       return sum(x, over);
@@ -48,8 +55,10 @@ Tensor SumExaminer::compute(bool wide) const {
           {.bias = inputs.size() > 2 ? std::optional<View>(inputs[2].array) : std::nullopt});
     case Form::cumsum:
       return cumsum(x, {.axis = trial().one_axis(), .dtype = dtype});
-    default:
+    case Form::index_add:
       return index_add(input(0), inputs[1].array, input(2), {.axis = trial().one_axis()});
+    default:
+      throw std::logic_error("the operation is not a sum");
   }
 }
 
@@ -126,7 +135,7 @@ Series SumExaminer::terms(std::int64_t result, int part) {
   const bool complex = is_complex(trial().x().dtype());
   if (form_ == Form::index_add) return scattered(result, part);
   if (form_ == Form::cumsum) return elements(result, part).head(along_.position_of(result) + 1);
-  if (form_ <= Form::mean) return elements(result, part);
+  if (trial().operation.is_plain_sum()) return elements(result, part);
   if (trial().operation.is_product()) {
     Series first = elements(result, 0).zip(elements(result, part, 1), std::multiplies());
     if (bias_) return first.after(bias_of(result));
@@ -147,12 +156,11 @@ Wide SumExaminer::divisor() const {
 }
 
 Wide SumExaminer::finish(Wide total) const {
-  return form_ == Form::norm || form_ == Form::deviation ? std::sqrt(total / divisor())
-                                                         : total / divisor();
+  return trial().operation.is_rooted() ? std::sqrt(total / divisor()) : total / divisor();
 }
 
 Wide SumExaminer::total_for(Wide value) const {
-  return (form_ == Form::norm || form_ == Form::deviation ? value * value : value) * divisor();
+  return (trial().operation.is_rooted() ? value * value : value) * divisor();
 }
 
 std::unique_ptr<Examiner> examine_sum(const Trial& trial) {

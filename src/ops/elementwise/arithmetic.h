@@ -3,14 +3,19 @@
 // One element of each arithmetic operation, for the reference and the devices.
 
 #include "ops/elementwise/complex.h"
-#include "ops/elementwise/operations.h"
+#include "ops/table.h"
+
+#define SB_OTHER_GROUPS_CASES   \
+  SB_CONVERSION_TABLE(SB_LABEL) \
+  SB_PIECEWISE_CASES            \
+  SB_MATHS_CASES
 
 SB_FUNCTION sb_u64 sb_integer_operation(sb_i32 operation, SbType type, sb_u64 x, sb_u64 y,
                                         sb_u64 z) {
   x = sb_integer_value(x, type);
   y = sb_integer_value(y, type);
   const int below = type.kind == SB_SIGNED ? (sb_i64)x < (sb_i64)y : x < y;
-  switch (operation) {
+  switch ((SbOperation)operation) {
     case SB_ADD:
       return type.kind == SB_BOOLEAN ? x | y : x + y;
     case SB_SUBTRACT:
@@ -25,18 +30,39 @@ SB_FUNCTION sb_u64 sb_integer_operation(sb_i32 operation, SbType type, sb_u64 x,
       return x * y + z;
     case SB_NEGATIVE:
       return 0 - x;
-    default:
+    case SB_ABS:
       return type.kind == SB_SIGNED && (sb_i64)x < 0 ? 0 - x : x;
+    case SB_DIVIDE:
+    case SB_SQRT:
+      SB_OTHER_GROUPS_CASES
+      break;
   }
+  return 0;
 }
 
 #if SB_FLOAT64
 SB_FUNCTION double sb_double_operation(sb_i32 operation, double x, double y, double z) {
-  if (operation == SB_ADD) return x + y;
-  if (operation == SB_SUBTRACT) return x - y;
-  if (operation == SB_MULTIPLY) return x * y;
-  if (operation == SB_DIVIDE) return x / y;
-  return operation == SB_FMA ? sb_fma_double(x, y, z) : sb_sqrt_double(x);
+  switch ((SbOperation)operation) {
+    case SB_ADD:
+      return x + y;
+    case SB_SUBTRACT:
+      return x - y;
+    case SB_MULTIPLY:
+      return x * y;
+    case SB_DIVIDE:
+      return x / y;
+    case SB_FMA:
+      return sb_fma_double(x, y, z);
+    case SB_SQRT:
+      return sb_sqrt_double(x);
+    case SB_MAXIMUM:
+    case SB_MINIMUM:
+    case SB_NEGATIVE:
+    case SB_ABS:
+      SB_OTHER_GROUPS_CASES
+      break;
+  }
+  return 0;
 }
 
 /// For 16-bit operands, whose product is exact: a double that rounds to them as x * y + z does.
@@ -51,17 +77,36 @@ SB_FUNCTION double sb_odd_fma(double x, double y, double z) {
 /// A type with over twice the digits rounds these as the narrower one would, were it the only one.
 /// So float32 serves the 16-bit types, and float64 a device whose float32 division is not exact.
 SB_FUNCTION float sb_float_operation(sb_i32 operation, float x, float y, float z) {
-  if (operation == SB_ADD) return x + y;
-  if (operation == SB_SUBTRACT) return x - y;
-  if (operation == SB_MULTIPLY) return x * y;
+  switch ((SbOperation)operation) {
+    case SB_ADD:
+      return x + y;
+    case SB_SUBTRACT:
+      return x - y;
+    case SB_MULTIPLY:
+      return x * y;
+    case SB_FMA:
+      return sb_fma_float(x, y, z);
 #if SB_EXACT_DIVISION
-  if (operation == SB_DIVIDE) return x / y;
-  if (operation == SB_SQRT) return sb_sqrt_float(x);
-#elif SB_FLOAT64
-  // Adding a zero that it cannot know keeps the compiler from going back to float32.
-  if (operation != SB_FMA) return (float)sb_double_operation(operation, (double)x - z, y, 0);
+    case SB_DIVIDE:
+      return x / y;
+    case SB_SQRT:
+      return sb_sqrt_float(x);
+#else
+    case SB_DIVIDE:
+    case SB_SQRT:
+#if SB_FLOAT64
+      // Adding a zero that it cannot know keeps the compiler from going back to float32.
+      return (float)sb_double_operation(operation, (double)x - z, y, 0);
 #endif
-  return sb_fma_float(x, y, z);
+#endif
+    case SB_MAXIMUM:
+    case SB_MINIMUM:
+    case SB_NEGATIVE:
+    case SB_ABS:
+      SB_OTHER_GROUPS_CASES
+      break;
+  }
+  return 0;
 }
 
 SB_FUNCTION sb_u64 sb_float_extreme(int largest, SbFormat format, sb_u64 x, sb_u64 y) {
@@ -109,10 +154,10 @@ SB_FUNCTION SbValue sb_complex_operation(sb_i32 operation, SbType type, SbValue 
   }
 #ifdef SB_DEVICE  // The reference takes no short cut.
   float single = 0;
-  double twofold = 0;
+  double wide = 0;
   if (operation == SB_ABS &&
-      (type.bytes == 4 ? sb_single_magnitude(z, &single) : sb_double_magnitude(z, &twofold))) {
-    result.re = type.bytes == 4 ? sb_float_bits(single) : sb_double_bits(twofold);
+      (type.bytes == 4 ? sb_single_magnitude(z, &single) : sb_double_magnitude(z, &wide))) {
+    result.re = type.bytes == 4 ? sb_float_bits(single) : sb_double_bits(wide);
     return result;
   }
 #endif

@@ -46,9 +46,10 @@ void sign_step(const Run& run, std::int64_t i) {
 
 template <int kOperation, class T>
 void float_step(const Run& run, std::int64_t i) {
+  constexpr std::size_t kInputs = primitive(kOperation).inputs;
   const T x = load_as<T>(run.x, i);
-  const T y = kOperation == SB_SQRT ? 0 : load_as<T>(run.y, i);
-  const T z = kOperation == SB_FMA ? load_as<T>(run.z, i) : 0;
+  const T y = kInputs > 1 ? load_as<T>(run.y, i) : 0;
+  const T z = kInputs > 2 ? load_as<T>(run.z, i) : 0;
   T result = 0;
   if constexpr (kOperation == SB_MAXIMUM || kOperation == SB_MINIMUM) {
     // The two picks differ only for two zeros, where the sign bits decide, and for NaN.
@@ -121,108 +122,64 @@ void each_part(Run run) {
   plain_loop<kStep>(run);
 }
 
-template <class Build, class T>
-RunLoop integer_loop(int operation) {
-  using Bits = std::make_unsigned_t<T>;
-  switch (operation) {
-    case SB_ADD:
-      return Build::template kBuilt<plain_loop<integer_step<SB_ADD, Bits>>>;
-    case SB_SUBTRACT:
-      return Build::template kBuilt<plain_loop<integer_step<SB_SUBTRACT, Bits>>>;
-    case SB_MULTIPLY:
-      return Build::template kBuilt<plain_loop<integer_step<SB_MULTIPLY, Bits>>>;
-    case SB_FMA:
-      return Build::template kBuilt<plain_loop<integer_step<SB_FMA, Bits>>>;
-    case SB_NEGATIVE:
-      return Build::template kBuilt<plain_loop<integer_step<SB_NEGATIVE, Bits>>>;
-    case SB_MAXIMUM:
-      return Build::template kBuilt<plain_loop<integer_step<SB_MAXIMUM, T>>>;
-    case SB_MINIMUM:
-      return Build::template kBuilt<plain_loop<integer_step<SB_MINIMUM, T>>>;
-    default:
-      return Build::template kBuilt<plain_loop<integer_step<SB_ABS, T>>>;
+template <int kOperation>
+constexpr RunLoop bool_loop() {
+  expect_one_of<kOperation, SB_ABS, SB_ADD, SB_MAXIMUM, SB_MULTIPLY, SB_MINIMUM>();
+  return plain_loop<bool_step<kOperation == SB_ABS                               ? Logic::first
+                              : kOperation == SB_ADD || kOperation == SB_MAXIMUM ? Logic::either
+                                                                                 : Logic::both>>;
+}
+
+template <int kOperation, class T>
+constexpr RunLoop integer_loop() {
+  if constexpr (kOperation == SB_MAXIMUM || kOperation == SB_MINIMUM || kOperation == SB_ABS) {
+    return plain_loop<integer_step<kOperation, T>>;
+  } else {
+    // These wrap, so one loop serves both signs.
+    expect_one_of<kOperation, SB_ADD, SB_SUBTRACT, SB_MULTIPLY, SB_FMA, SB_NEGATIVE>();
+    return plain_loop<integer_step<kOperation, BitsOf<T>>>;
   }
 }
 
-template <class Build>
-RunLoop bool_loop(int operation) {
-  if (operation == SB_ABS) return Build::template kBuilt<plain_loop<bool_step<Logic::first>>>;
-  if (operation == SB_ADD || operation == SB_MAXIMUM)
-    return Build::template kBuilt<plain_loop<bool_step<Logic::either>>>;
-  return Build::template kBuilt<plain_loop<bool_step<Logic::both>>>;
-}
-
-template <class Build, class Bits>
-RunLoop sign_loop(int operation) {
-  if (operation == SB_NEGATIVE)
-    return Build::template kBuilt<plain_loop<sign_step<SB_NEGATIVE, Bits>>>;
-  return Build::template kBuilt<plain_loop<sign_step<SB_ABS, Bits>>>;
-}
-
-template <class Build, class T>
-RunLoop float_loop(int operation) {
-  switch (operation) {
-    case SB_ADD:
-      return Build::template kBuilt<plain_loop<float_step<SB_ADD, T>>>;
-    case SB_SUBTRACT:
-      return Build::template kBuilt<plain_loop<float_step<SB_SUBTRACT, T>>>;
-    case SB_MULTIPLY:
-      return Build::template kBuilt<plain_loop<float_step<SB_MULTIPLY, T>>>;
-    case SB_DIVIDE:
-      return Build::template kBuilt<plain_loop<float_step<SB_DIVIDE, T>>>;
-    case SB_MAXIMUM:
-      return Build::template kBuilt<plain_loop<float_step<SB_MAXIMUM, T>>>;
-    case SB_MINIMUM:
-      return Build::template kBuilt<plain_loop<float_step<SB_MINIMUM, T>>>;
-    case SB_FMA:
-      return Build::template kBuilt<plain_loop<float_step<SB_FMA, T>>>;
-    default:
-      return Build::template kBuilt<plain_loop<float_step<SB_SQRT, T>>>;
+template <int kOperation, class Z>
+constexpr RunLoop complex_loop() {
+  using T = typename Z::value_type;
+  if constexpr (kOperation == SB_ADD || kOperation == SB_SUBTRACT) {
+    return each_part<float_step<kOperation, T>>;
+  } else if constexpr (kOperation == SB_NEGATIVE) {
+    return each_part<sign_step<kOperation, BitsOf<T>>>;
+  } else if constexpr (kOperation == SB_ABS) {
+    return screened_loop<kOperation, Z, T, magnitude_step<T>>;
+  } else {
+    expect_one_of<kOperation, SB_MULTIPLY, SB_DIVIDE>();
+    return screened_loop<kOperation, Z, Z, complex_step<kOperation, T>>;
   }
 }
 
-template <class Build, class T, class Bits>
-RunLoop complex_loop(int operation) {
-  using Z = std::complex<T>;
-  switch (operation) {
-    case SB_ADD:
-      return Build::template kBuilt<each_part<float_step<SB_ADD, T>>>;
-    case SB_SUBTRACT:
-      return Build::template kBuilt<each_part<float_step<SB_SUBTRACT, T>>>;
-    case SB_NEGATIVE:
-      return Build::template kBuilt<each_part<sign_step<SB_NEGATIVE, Bits>>>;
-    case SB_MULTIPLY:
-      return Build::template kBuilt<screened_loop<SB_MULTIPLY, Z, Z, complex_step<SB_MULTIPLY, T>>>;
-    case SB_DIVIDE:
-      return Build::template kBuilt<screened_loop<SB_DIVIDE, Z, Z, complex_step<SB_DIVIDE, T>>>;
-    default:
-      return Build::template kBuilt<screened_loop<SB_ABS, Z, T, magnitude_step<T>>>;
+template <int kOperation, class T>
+constexpr RunKernel arithmetic_of() {
+  constexpr DType kType = dtype_of<T>;
+  if constexpr (kType == DType::boolean) {
+    return {bool_loop<kOperation>(), kType, kType};
+  } else if constexpr (is_integer(kType)) {
+    return {integer_loop<kOperation, T>(), kType, kType};
+  } else if constexpr (is_complex(kType)) {
+    return {complex_loop<kOperation, T>(), kType, kOperation == SB_ABS ? part_dtype(kType) : kType};
+  } else if constexpr (kOperation == SB_NEGATIVE || kOperation == SB_ABS) {
+    return {plain_loop<sign_step<kOperation, BitsOf<T>>>, kType, kType};
+  } else if constexpr (sizeof(T) > 2) {
+    return {plain_loop<float_step<kOperation, T>>, kType, kType};
+  } else if constexpr (kOperation == SB_FMA) {
+    return {plain_loop<odd_fma_step>, DType::float32, DType::float32};
+  } else {
+    return arithmetic_of<kOperation, float>();
   }
 }
 
 template <class Build>
 RunKernel arithmetic(int operation, DType type) {
-  return visit_dtype(type, [&]<class T>() -> RunKernel {
-    constexpr DType kType = dtype_of<T>;
-    const DType result = operation == SB_ABS ? part_dtype(type) : type;
-    using Bits =
-        std::conditional_t<alignof(T) == 2, std::uint16_t,
-                           std::conditional_t<alignof(T) == 4, std::uint32_t, std::uint64_t>>;
-    if constexpr (kType == DType::boolean) {
-      return {bool_loop<Build>(operation), type, type};
-    } else if constexpr (is_integer(kType)) {
-      return {integer_loop<Build, T>(operation), type, type};
-    } else if constexpr (is_complex(kType)) {
-      return {complex_loop<Build, typename T::value_type, Bits>(operation), type, result};
-    } else if (operation == SB_NEGATIVE || operation == SB_ABS) {
-      return {sign_loop<Build, Bits>(operation), type, type};
-    } else if constexpr (sizeof(T) > 2) {
-      return {float_loop<Build, T>(operation), type, type};
-    } else {
-      return {operation == SB_FMA ? Build::template kBuilt<plain_loop<odd_fma_step>>
-                                  : float_loop<Build, float>(operation),
-              DType::float32, DType::float32};
-    }
+  return visit_taken<Group::arithmetic>(operation, type, []<int kOperation, class T>() {
+    return built<Build, arithmetic_of<kOperation, T>>();
   });
 }
 

@@ -7,10 +7,10 @@
 #include <span>
 
 #include "cpu/isa.hpp"
-#include "numeric/convert.h"
+#include "numeric/cast.h"
 #include "numeric/element.hpp"
 #include "ops/elementwise/map.h"
-#include "ops/elementwise/operations.h"
+#include "ops/table.hpp"
 
 namespace samebits {
 
@@ -61,7 +61,10 @@ void run_reference(const ElementwiseTask& task);
 void run_on_cpu(const ElementwiseTask& task, Isa isa);
 void run_on_device(const ElementwiseTask& task);
 
-inline int type_code(DType type) { return sb_type_code(real_type(type), parts_of(type)); }
+inline int type_code(DType type) {
+  return is_storage(type) ? sb_storage_code(storage_number(type))
+                          : sb_type_code(real_type(type), parts_of(type));
+}
 
 SbValue load_value(const void* array, std::int64_t index, DType type);
 void store_value(void* array, std::int64_t index, DType type, SbValue value);

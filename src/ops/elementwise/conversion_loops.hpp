@@ -50,8 +50,8 @@ To converted(From x) {
   }
 }
 
-template <class To, class From>
-void conversion_step(const Run& run, std::int64_t i) {
+template <class From>
+auto load_element(const Run& run, std::int64_t i) {
   // Compilers vectorise plain integers, where they would not a bool or a struct.
   std::conditional_t<std::is_same_v<From, bool>, std::uint8_t, From> x;
   if constexpr (std::is_same_v<From, bool>) {
@@ -61,6 +61,12 @@ void conversion_step(const Run& run, std::int64_t i) {
   } else {
     x = load_as<From>(run.x, i);
   }
+  return x;
+}
+
+template <class To, class From>
+void conversion_step(const Run& run, std::int64_t i) {
+  const auto x = load_element<From>(run, i);
   if constexpr (std::is_same_v<To, bool>) {
     store_as<std::uint8_t>(run.out, i, converted<To>(x) ? 1 : 0);
   } else if constexpr (kIsHalf<To>) {
@@ -83,6 +89,53 @@ RunLoop conversion(DType from, DType to) {
         return Build::template kBuilt<plain_loop<conversion_step<To, From>>>;
       }
     });
+  });
+}
+
+template <class Bits>
+void fill(Run run) {
+  const auto bits = load_as<Bits>(run.x);
+  for (std::int64_t i = 0; i < run.count; ++i) store_as(run.out, i, bits);
+}
+
+template <class Build>
+RunLoop filling(int size) {
+  return visit_width(size, []<class Bits>() { return Build::template kBuilt<fill<Bits>>; });
+}
+
+/// The bits of a float that rounds to a storage type as element `i` does.
+template <class From>
+sb_u32 sticky_float(const Run& run, std::int64_t i) {
+  if constexpr (std::is_same_v<From, float>) {
+    // GCC 12 leaves the loop scalar if it loads a float only to take its bits.
+    return load_as<sb_u32>(run.x, i);
+  } else if constexpr (kIsHalf<From>) {
+    return sb_float_bits(sb_to_float(load_as<std::uint16_t>(run.x, i), kFloatingType<From>));
+  } else if constexpr (std::is_same_v<From, double>) {
+    return sb_float_bits(sb_odd_float(load_as<double>(run.x, i)));
+  } else {
+    return sb_float_bits(sb_odd_float(sticky_double(load_element<From>(run, i))));
+  }
+}
+
+template <class From>
+void store_narrowed(Run run) {
+  const auto format = load_as<SbStorageFormat>(run.y);
+  SAMEBITS_INDEPENDENT_STEPS
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    const sb_u32 bits = sticky_float<From>(run, i);
+    store_as(run.out, i, static_cast<std::uint8_t>(sb_to_storage(bits, format)));
+  }
+}
+
+template <class Build>
+RunLoop storing(DType from) {
+  return visit_dtype(from, []<class From>() -> RunLoop {
+    if constexpr (is_complex(dtype_of<From>)) {
+      return nullptr;
+    } else {
+      return Build::template kBuilt<store_narrowed<From>>;
+    }
   });
 }
 

@@ -11,21 +11,20 @@ namespace samebits {
 namespace {
 
 /// Such as "float64 + float64" or "exp(int32)".
-std::string expression(const Signature& signature, Operands operands) {
+std::string expression(const Primitive& row, Operands operands) {
   std::vector<std::string> labels;
   for (const Operand* operand : operands) labels.push_back(type_label(*operand));
-  return signature.symbol.empty() ? concat(signature.name, '(', join(labels, ", "), ')')
-                                  : join(labels, signature.symbol);
+  return row.symbol.empty() ? concat(row.name, '(', join(labels, ", "), ')')
+                            : join(labels, row.symbol);
 }
 
-DType checked_type(const Signature& signature, Operands operands) {
+DType checked_type(const Primitive& row, Operands operands) {
   const DType type = promoted_type(operands);
-  if ((signature.kinds & kind_of(type)) != 0) return type;
-  throw TypeError(concat(expression(signature, operands), " is not defined; ",
-                         is_complex(type) ? "expected real operands"
-                         : (signature.kinds & kInteger) != 0
-                             ? "convert to a number type with astype"
-                             : "convert to a floating type with astype"));
+  if (row.takes(type)) return type;
+  throw TypeError(concat(expression(row, operands), " is not defined; ",
+                         is_complex(type)              ? "expected real operands"
+                         : (row.kinds & kInteger) != 0 ? "convert to a number type with astype"
+                                                       : "convert to a floating type with astype"));
 }
 
 Shape joint_shape(Operands operands) {
@@ -39,26 +38,6 @@ Shape joint_shape(Operands operands) {
     shape = *joint;
   }
   return shape;
-}
-
-/// Without gaps, and with the axes in the order that the model's have in memory. Nothing if that is
-/// C order, or if the model is broadcast and so has no order.
-std::optional<Strides> strides_like(const View& model) {
-  if (model.size() == 0 || model.is_contiguous()) return std::nullopt;
-  Shape axes;
-  for (int axis = model.rank() - 1; axis >= 0; --axis) {
-    if (model.shape()[axis] == 1) continue;
-    if (model.strides()[axis] == 0) return std::nullopt;
-    axes.push_back(axis);
-  }
-  const auto step = [&](std::int64_t axis) { return std::abs(model.strides()[axis]); };
-  if (std::ranges::is_sorted(axes, {}, step)) return std::nullopt;
-  std::ranges::stable_sort(axes, {}, step);
-  Strides strides = contiguous_strides(model.shape());
-  std::int64_t reach = 1;
-  for (const std::int64_t axis : axes)
-    strides[axis] = std::exchange(reach, reach * model.shape()[axis]);
-  return strides;
 }
 
 Tensor compute(int operation, Operands operands, DType working, DType result,
@@ -115,16 +94,19 @@ bool coincides(const View& x, const View& out) {
 
 Tensor elementwise(int operation, Operands operands, const ElementwiseOptions& options,
                    ResultOrder order) {
-  const Signature& signature = kSignatures.at(operation);
-  return entry_point(signature.name, [&] {
-    const DType type = checked_type(signature, operands);
+  const Primitive& row = primitive(operation);
+  return entry_point(row.name, [&] {
+    if (operands.size() != row.inputs)
+      throw TypeError(concat("expected ", row.inputs, " operands, got ", operands.size()));
+    const DType type = checked_type(row, operands);
     const DType result = operation == SB_ABS ? part_dtype(type) : type;
     if (options.out && options.out->dtype() != result) {
-      throw TypeError(concat("out is ", options.out->dtype(), " but ",
-                             expression(signature, operands), " is ", result,
-                             "; convert with astype"));
+      throw TypeError(concat("out is ", options.out->dtype(), " but ", expression(row, operands),
+                             " is ", result, "; convert with astype"));
     }
+    // Any other result would be rounded twice on this way, or not be one of its operands.
     const bool widens = (type == DType::float16 || type == DType::bfloat16) &&
+                        row.group == Group::arithmetic &&
                         !std::all_of(operands.begin(), operands.end(), array_of);
     return compute(operation, operands, widens ? DType::float32 : type, result, options, order);
   });

@@ -1,8 +1,10 @@
 // The CPU's one iteration engine. It cuts any layout into tiles, and gives a kernel each tile's
 // elements side by side and in the kernel's type: in place where they lie so, else in a buffer.
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 
 #include "core/arithmetic.hpp"
 #include "core/gather.hpp"
@@ -16,27 +18,65 @@ namespace {
 /// All the buffers of a tile stay in the first or second cache.
 constexpr std::int64_t kBufferBytes = 8192;
 constexpr std::int64_t kTaskElements = 1 << 16;
+/// A shorter row is not worth a call of its own.
+constexpr std::int64_t kLeastOwnRun = 64;
 
 struct alignas(64) Buffer {
   std::byte bytes[kBufferBytes];
 };
+
+/// What each code of a storage type becomes in a real type, as zero-extended bits.
+using CodeTable = std::array<std::uint64_t, 256>;
+
+const CodeTable& code_table(DType from, DType to) {
+  // Not a once_flag, which a fork could leave held. Threads that race make equal tables.
+  static std::array<std::array<std::atomic<const CodeTable*>, kDTypeCount>,
+                    kDTypeCount - kArithmeticTypeCount>
+      tables;
+  std::atomic<const CodeTable*>& slot =
+      tables.at(static_cast<int>(from) - kArithmeticTypeCount).at(static_cast<int>(to));
+  const CodeTable* known = slot.load();
+  if (known != nullptr) return *known;
+  auto table = std::make_unique<CodeTable>();
+  for (std::size_t code = 0; code < table->size(); ++code)
+    (*table)[code] = sb_cast({code, 0}, type_code(from), type_code(to)).re;
+  return slot.compare_exchange_strong(known, table.get()) ? *table.release() : *known;
+}
+
+/// The run has the table as `y`.
+template <class Bits>
+void look_up_codes(Run run) {
+  const CodeTable& table = *static_cast<const CodeTable*>(run.y);
+  for (std::int64_t i = 0; i < run.count; ++i)
+    store_as(run.out, i, static_cast<Bits>(table[load_as<std::uint8_t>(run.x, i)]));
+}
 
 class Converter {
  public:
   Converter() = default;
   Converter(DType from, DType to, Isa isa) : from_(from), to_(to) {
     if (from == to) return;
-    loop_ = visit_isa(
-        isa, [&]<Isa kIsa>() { return conversion_loop<kIsa>(part_dtype(from), part_dtype(to)); });
+    if (is_storage(from)) {
+      table_ = &code_table(from, part_dtype(to));
+      loop_ =
+          visit_width(size_of(part_dtype(to)), []<class Bits>() { return look_up_codes<Bits>; });
+    } else if (is_storage(to)) {
+      format_ = storage_format(to);
+      loop_ = visit_isa(isa, [&]<Isa kIsa>() { return storing_loop<kIsa>(from); });
+    } else {
+      loop_ = visit_isa(
+          isa, [&]<Isa kIsa>() { return conversion_loop<kIsa>(part_dtype(from), part_dtype(to)); });
+    }
   }
 
   explicit operator bool() const { return loop_ != nullptr; }
 
   void operator()(const std::byte* from, std::byte* to, std::int64_t count) const {
+    const void* y = table_ != nullptr ? static_cast<const void*>(table_) : &format_;
     if (is_complex(from_) == is_complex(to_))
-      return loop_({from, nullptr, nullptr, to, is_complex(to_) ? 2 * count : count});
+      return loop_({from, y, nullptr, to, is_complex(to_) ? 2 * count : count});
     Buffer real;
-    loop_({from, nullptr, nullptr, real.bytes, count});
+    loop_({from, y, nullptr, real.bytes, count});
     std::memset(to, 0, count * size_of(to_));
     scatter(to, {count, 2}, real.bytes, size_of(to_) / 2);
   }
@@ -45,32 +85,30 @@ class Converter {
   DType from_ = {};
   DType to_ = {};
   RunLoop loop_ = nullptr;
+  const CodeTable* table_ = nullptr;
+  SbStorageFormat format_ = {};
 };
 
 /// Such work gains from narrower vectors, of which fewer straddle two cache lines.
 bool waits_for_memory(const ElementwiseTask& task) {
   constexpr std::int64_t kCachedElements = 1 << 20;
-  return task.operation <= SB_MULTIPLY && task.out.size() > kCachedElements &&
+  const bool cheap =
+      task.operation == SB_ADD || task.operation == SB_SUBTRACT || task.operation == SB_MULTIPLY;
+  return cheap && task.out.size() > kCachedElements &&
          (task.working == DType::float32 || task.working == DType::float64);
 }
 
 RunKernel kernel_for(const ElementwiseTask& task, Isa isa) {
-  const DType type = task.working;
-  // With no loop, the conversion of the result does all the work.
-  if (task.operation == SB_COPY) return {nullptr, task.inputs[0].dtype(), task.inputs[0].dtype()};
-  if (isa == Isa::avx512 && waits_for_memory(task)) isa = Isa::avx2;
-  return visit_isa(isa, [&]<Isa kIsa>() -> RunKernel {
-    if (task.operation < SB_EXP) return arithmetic_kernel<kIsa>(task.operation, type);
-    return {size_of(type) == 2 ? tabulated_loop(task.operation, type)
-                               : maths_loop<kIsa>(task.operation, type),
-            type, type};
-  });
+  // A copy has no loop, and the conversion of its result does all the work.
+  return run_kernel(task.operation,
+                    task.operation == SB_COPY ? task.inputs[0].dtype() : task.working,
+                    isa == Isa::avx512 && waits_for_memory(task) ? Isa::avx2 : isa);
 }
 
 /// About how long an element takes, in bytes that could be read meanwhile.
 double cost_of(const ElementwiseTask& task) {
   const double bytes = size_of(task.working) * static_cast<double>(task.inputs.size() + 1);
-  return task.operation >= SB_EXP ? 4 * bytes : bytes;
+  return is_maths(task.operation) ? 4 * bytes : bytes;
 }
 
 /// Up to `rows` steps of one loop by `columns` of the innermost.
@@ -89,7 +127,10 @@ class Engine {
     bool buffered = converters_[kOut] || inner_.strides[kOut] != 1;
     for (std::size_t i = 0; i < task.inputs.size(); ++i) {
       converters_[i] = {task.inputs[i].dtype(), kernel_.reads, isa};
-      widest = std::max(widest, size_of(task.inputs[i].dtype()));
+      const int size = size_of(task.inputs[i].dtype());
+      if (inner_.strides[i] == 0 && inner_.size >= kLeastOwnRun && size <= 8)
+        fillers_[i] = visit_isa(isa, [&]<Isa kIsa>() { return filling_loop<kIsa>(size); });
+      widest = std::max(widest, size);
       buffered = buffered || converters_[i] || inner_.strides[i] != 1;
     }
     plan_tiles(kBufferBytes / widest, buffered);
@@ -124,7 +165,6 @@ class Engine {
   }
 
   void plan_tiles(std::int64_t capacity, bool buffered) {
-    constexpr std::int64_t kLeastOwnRun = 64;
     constexpr std::int64_t kTransposedRows = 32;
     const std::optional<int> transposed = transposed_loop();
     const int outer = transposed.value_or(task_.loops.size() - 2);
@@ -178,6 +218,17 @@ class Engine {
            (tile.rows == 1 || outer_.strides[operand] == tile.columns);
   }
 
+  void pack(const Tile& tile, std::size_t i, const std::byte* from, std::byte* to) const {
+    const int size = size_of(task_.inputs[i].dtype());
+    if (fillers_[i] == nullptr)
+      return gather(to, from, size, {tile.rows, outer_.strides[i]},
+                    {tile.columns, inner_.strides[i]});
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      fillers_[i]({from + row * outer_.strides[i] * size, nullptr, nullptr,
+                   to + row * tile.columns * size, tile.columns});
+    }
+  }
+
   const std::byte* stage(const Tile& tile, std::size_t i, Scratch& scratch) const {
     // What is broadcast is often in its buffer already.
     if (tile.offsets[i] == scratch.last.offsets[i] && tile.rows <= scratch.last.rows &&
@@ -190,8 +241,7 @@ class Engine {
     std::byte* buffer = scratch.inputs[i].bytes;
     if (!is_packed(tile, i)) {
       std::byte* packed = converters_[i] ? scratch.spare.bytes : buffer;
-      gather(packed, elements, size, {tile.rows, outer_.strides[i]},
-             {tile.columns, inner_.strides[i]});
+      pack(tile, i, elements, packed);
       elements = packed;
     }
     if (!converters_[i]) return elements;
@@ -244,6 +294,8 @@ class Engine {
   const ElementwiseTask& task_;
   RunKernel kernel_;
   std::array<Converter, kMostInputs + 1> converters_;
+  /// For an input that is the same along a row.
+  std::array<RunLoop, kMostInputs> fillers_ = {};
   JointLoop inner_;
   JointLoop outer_ = {1, {}};
   JointLoops others_;
@@ -257,6 +309,22 @@ class Engine {
 };
 
 }  // namespace
+
+RunKernel run_kernel(int operation, DType type, Isa isa) {
+  return visit_isa(isa, [&]<Isa kIsa>() -> RunKernel {
+    switch (primitive(operation).group) {
+      case Group::arithmetic:
+        return arithmetic_kernel<kIsa>(operation, type);
+      case Group::piecewise:
+        return piecewise_kernel<kIsa>(operation, type);
+      case Group::maths:
+        return {maths_loop<kIsa>(operation, type), type, type};
+      case Group::conversion:
+        break;
+    }
+    return {nullptr, type, type};
+  });
+}
 
 void run_on_cpu(const ElementwiseTask& task, Isa isa) { Engine(task, isa).run(); }
 

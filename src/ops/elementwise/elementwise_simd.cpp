@@ -1,6 +1,7 @@
-#include "cpu/simd.hpp"
+#include "cpu/load_once_simd.hpp"
 #include "ops/elementwise/arithmetic_loops.hpp"
 #include "ops/elementwise/conversion_loops.hpp"
+#include "ops/elementwise/piecewise_loops.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
@@ -29,6 +30,57 @@ void multiply_complex64(Run run) {
     store_as(run.out, 2 * i, with_our_nan(static_cast<float>(product.re)));
     store_as(run.out, 2 * i + 1, with_our_nan(static_cast<float>(product.im)));
   }
+}
+
+/// Calls `step(x, y, out)` on `kCount` 16-bit elements at a time, and on a padded copy of the rest.
+template <std::int64_t kCount, class Step>
+HWY_INLINE void in_steps_of_halves(const Run& run, const Step& step) {
+  const auto* x = static_cast<const std::uint16_t*>(run.x);
+  const auto* y = static_cast<const std::uint16_t*>(run.y);
+  auto* out = static_cast<std::uint16_t*>(run.out);
+  std::int64_t i = 0;
+  for (; i + kCount <= run.count; i += kCount) step(x + i, y + i, out + i);
+  if (i == run.count) return;
+  alignas(64) std::uint16_t rest[2][kCount] = {};
+  std::copy(x + i, x + run.count, rest[0]);
+  std::copy(y + i, y + run.count, rest[1]);
+  step(rest[0], rest[1], rest[0]);
+  std::copy_n(rest[0], run.count - i, out + i);
+}
+
+/// From the bits of floats. The upper half of each result is what sb_float_to_bfloat16 gives.
+template <int kOperation, class V>
+HWY_INLINE V in_bfloat16(V left, V right) {
+  const hn::DFromV<V> words;
+  const hn::RebindToFloat<decltype(words)> floats;
+  const auto x = hn::BitCast(floats, left);
+  const auto y = hn::BitCast(floats, right);
+  const auto result = kOperation == SB_ADD        ? hn::Add(x, y)
+                      : kOperation == SB_SUBTRACT ? hn::Sub(x, y)
+                                                  : hn::Mul(x, y);
+  const V bits = hn::BitCast(words, result);
+  const V is_odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1));
+  return hn::IfThenElse(hn::RebindMask(words, hn::Eq(result, result)),
+                        hn::Add(hn::Add(bits, is_odd), hn::Set(words, 0x7fff)),
+                        hn::Set(words, 0x7fc00000));
+}
+
+/// The same roundings as widening, operating and narrowing, in one pass. A word holds two numbers,
+/// and each is the upper half of a float, so none changes lanes.
+template <int kOperation>
+void bfloat16_arithmetic(Run run) {
+  using Words = hn::ScalableTag<std::uint32_t>;
+  constexpr std::int64_t kCount = 2 * kLanes<Words>;
+  const auto results = [](const void* left, const void* right, void* out) HWY_ATTR {
+    const auto upper = hn::Set(Words(), 0xffff0000);
+    const auto x = load_once(Words(), left, 0, 2048);
+    const auto y = load_once(Words(), right, 0, 2048);
+    const auto even = in_bfloat16<kOperation>(hn::ShiftLeft<16>(x), hn::ShiftLeft<16>(y));
+    const auto odd = in_bfloat16<kOperation>(hn::And(x, upper), hn::And(y, upper));
+    hn::StoreU(hn::OrAnd(hn::ShiftRight<16>(even), odd, upper), Words(),
+               static_cast<std::uint32_t*>(out));
+  };
+  in_steps_of_halves<kCount>(run, results);
 }
 
 #ifdef __x86_64__
@@ -61,16 +113,7 @@ void float16_arithmetic(Run run) {
     _mm_storeu_si128(static_cast<__m128i*>(out),
                      _mm256_cvtps_ph(with_our_nans(result), _MM_FROUND_TO_NEAREST_INT));
   };
-  const auto* x = static_cast<const std::uint16_t*>(run.x);
-  const auto* y = static_cast<const std::uint16_t*>(run.y);
-  auto* out = static_cast<std::uint16_t*>(run.out);
-  std::int64_t i = 0;
-  for (; i + kHalves <= run.count; i += kHalves) eight_results(x + i, y + i, out + i);
-  std::uint16_t rest[2][kHalves] = {};
-  std::copy(x + i, x + run.count, rest[0]);
-  std::copy(y + i, y + run.count, rest[1]);
-  eight_results(rest[0], rest[1], rest[0]);
-  std::copy_n(rest[0], run.count - i, out + i);
+  in_steps_of_halves<kHalves>(run, eight_results);
 }
 
 void narrow_to_float16(Run run) {
@@ -94,6 +137,12 @@ template <>
 RunKernel arithmetic_kernel<simd::kIsa>(int operation, DType type) {
   if (operation == SB_MULTIPLY && type == DType::complex64)
     return {simd::multiply_complex64, type, type};
+  if (type == DType::bfloat16) {
+    using simd::bfloat16_arithmetic;
+    if (operation == SB_ADD) return {bfloat16_arithmetic<SB_ADD>, type, type};
+    if (operation == SB_SUBTRACT) return {bfloat16_arithmetic<SB_SUBTRACT>, type, type};
+    if (operation == SB_MULTIPLY) return {bfloat16_arithmetic<SB_MULTIPLY>, type, type};
+  }
 #ifdef __x86_64__
   if (type == DType::float16) {
     if (operation == SB_ADD) return {simd::float16_arithmetic<SB_ADD>, type, type};
@@ -105,12 +154,27 @@ RunKernel arithmetic_kernel<simd::kIsa>(int operation, DType type) {
 }
 
 template <>
+RunKernel piecewise_kernel<simd::kIsa>(int operation, DType type) {
+  return loops::piecewise<simd::Vectorised>(operation, type);
+}
+
+template <>
 RunLoop conversion_loop<simd::kIsa>(DType from, DType to) {
 #ifdef __x86_64__
   if (from == DType::float16 && to == DType::float32) return simd::widen_float16;
   if (from == DType::float32 && to == DType::float16) return simd::narrow_to_float16;
 #endif
   return loops::conversion<simd::Vectorised>(from, to);
+}
+
+template <>
+RunLoop filling_loop<simd::kIsa>(int size) {
+  return loops::filling<simd::Vectorised>(size);
+}
+
+template <>
+RunLoop storing_loop<simd::kIsa>(DType from) {
+  return loops::storing<simd::Vectorised>(from);
 }
 
 }  // namespace samebits

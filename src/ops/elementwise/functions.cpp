@@ -1,4 +1,4 @@
-// The public names of the elementwise operations.
+// Written by scripts/generate_names.py from src/ops/table.h.
 
 #include "ops/elementwise/elementwise.hpp"
 #include "samebits/maths.hpp"
@@ -46,6 +46,35 @@ Tensor sqrt(const Operand& x, const ElementwiseOptions& options) {
   return elementwise(SB_SQRT, std::array{&x}, options);
 }
 
+Tensor where(const Operand& x, const Operand& y, const Operand& z,
+             const ElementwiseOptions& options) {
+  return elementwise(SB_WHERE, std::array{&x, &y, &z}, options);
+}
+
+Tensor floor(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_FLOOR, std::array{&x}, options);
+}
+
+Tensor ceil(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_CEIL, std::array{&x}, options);
+}
+
+Tensor trunc(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_TRUNC, std::array{&x}, options);
+}
+
+Tensor round(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ROUND, std::array{&x}, options);
+}
+
+Tensor fmod(const Operand& x, const Operand& y, const ElementwiseOptions& options) {
+  return elementwise(SB_FMOD, std::array{&x, &y}, options);
+}
+
+Tensor remainder(const Operand& x, const Operand& y, const ElementwiseOptions& options) {
+  return elementwise(SB_REMAINDER, std::array{&x, &y}, options);
+}
+
 Tensor exp(const Operand& x, const ElementwiseOptions& options) {
   return elementwise(SB_EXP, std::array{&x}, options);
 }
@@ -84,6 +113,66 @@ Tensor erf(const Operand& x, const ElementwiseOptions& options) {
 
 Tensor rsqrt(const Operand& x, const ElementwiseOptions& options) {
   return elementwise(SB_RSQRT, std::array{&x}, options);
+}
+
+Tensor hypot(const Operand& x, const Operand& y, const ElementwiseOptions& options) {
+  return elementwise(SB_HYPOT, std::array{&x, &y}, options);
+}
+
+Tensor tan(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_TAN, std::array{&x}, options);
+}
+
+Tensor asin(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ASIN, std::array{&x}, options);
+}
+
+Tensor acos(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ACOS, std::array{&x}, options);
+}
+
+Tensor atan(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ATAN, std::array{&x}, options);
+}
+
+Tensor sinh(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_SINH, std::array{&x}, options);
+}
+
+Tensor cosh(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_COSH, std::array{&x}, options);
+}
+
+Tensor asinh(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ASINH, std::array{&x}, options);
+}
+
+Tensor acosh(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ACOSH, std::array{&x}, options);
+}
+
+Tensor atanh(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_ATANH, std::array{&x}, options);
+}
+
+Tensor exp2(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_EXP2, std::array{&x}, options);
+}
+
+Tensor log2(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_LOG2, std::array{&x}, options);
+}
+
+Tensor log10(const Operand& x, const ElementwiseOptions& options) {
+  return elementwise(SB_LOG10, std::array{&x}, options);
+}
+
+Tensor atan2(const Operand& x, const Operand& y, const ElementwiseOptions& options) {
+  return elementwise(SB_ATAN2, std::array{&x, &y}, options);
+}
+
+Tensor pow(const Operand& x, const Operand& y, const ElementwiseOptions& options) {
+  return elementwise(SB_POW, std::array{&x, &y}, options);
 }
 
 }  // namespace samebits

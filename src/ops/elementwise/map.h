@@ -2,11 +2,11 @@
 
 // How the elementwise kernels see their operands.
 
-#include "device/rows.h"
+#include "device/packets.h"
 #include "numeric/convert.h"
 
 /// The host runs any loops beyond these.
-#define SB_MAP_LOOPS 16
+#define SB_MAP_LOOPS 12
 
 typedef struct {
   sb_i64 type, origin;
@@ -16,9 +16,12 @@ typedef struct {
 } SbMapOperand;
 
 typedef struct {
-  /// Elements [first, end), counted along the loops.
-  sb_i64 operation, first, end, rank;
+  /// The operation, and the code of the type that it works in.
+  sb_i64 operation, working;
+  /// The number of elements, and of loops.
+  sb_i64 end, rank;
   sb_i64 sizes[SB_MAP_LOOPS];
+  sb_u64 inverses[SB_MAP_LOOPS];
   SbMapOperand x, y, z, out;
 } SbMapParams;
 
@@ -29,9 +32,10 @@ typedef struct {
 
 SB_FUNCTION SbOffsets sb_offsets_of(const SbMapParams* params, sb_i64 index) {
   SbOffsets at = {params->x.origin, params->y.origin, params->z.origin, params->out.origin};
-#pragma unroll 1
-  for (sb_i32 loop = (sb_i32)params->rank - 1; loop >= 0; --loop) {
-    const sb_i64 outer = loop > 0 ? index / params->sizes[loop] : 0;
+  SB_EACH_LOOP
+  for (sb_i32 loop = SB_RANK_OR(params->rank) - 1; loop >= 0; --loop) {
+    const sb_i64 outer =
+        loop > 0 ? sb_quotient(index, params->sizes[loop], params->inverses[loop]) : 0;
     const sb_i64 step = index - outer * params->sizes[loop];
     at.x += step * params->x.strides[loop];
     at.y += step * params->y.strides[loop];

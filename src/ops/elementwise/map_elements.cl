@@ -10,7 +10,7 @@ SB_FUNCTION SbValue read_operand(const SbMapOperand* operand, const SB_GLOBAL sb
 
 SB_KERNEL map_elements(SB_PARAMS SbMapParams params, const SB_GLOBAL sb_u8* x,
                        const SB_GLOBAL sb_u8* y, const SB_GLOBAL sb_u8* z, SB_GLOBAL sb_u8* out) {
-  const sb_i64 element = params.first + sb_group() * SB_GROUP_SIZE + sb_thread();
+  const sb_i64 element = sb_group() * SB_GROUP_SIZE + sb_thread();
   if (element >= params.end) return;
   const SbOffsets at = sb_offsets_of(&params, element);
   SbValue result =

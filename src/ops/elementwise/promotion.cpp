@@ -61,6 +61,7 @@ DType promoted_type(Operands operands) {
   bool any_array = false;
   for (const Operand* operand : operands) {
     if (const View* array = array_of(operand)) {
+      require_arithmetic_type(array->dtype());
       any_array = true;
       if (type) type = common_type(*type, array->dtype());
     } else {

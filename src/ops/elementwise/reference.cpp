@@ -2,6 +2,7 @@
 
 #include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/backends.hpp"
+#include "ops/elementwise/piecewise.h"
 #include "ops/maths/evaluate.h"
 
 namespace samebits {
@@ -20,7 +21,15 @@ void store_value(void* array, std::int64_t index, DType type, SbValue value) {
 }
 
 SbValue operate(int operation, DType type, SbValue x, SbValue y, SbValue z) {
-  if (operation >= SB_EXP) return {sb_evaluate(operation, x.re, format_of(type)), 0};
+  switch (primitive(operation).group) {
+    case Group::maths:
+      return {sb_evaluate(operation, format_of(type), x.re, y.re), 0};
+    case Group::piecewise:
+      return {sb_piecewise(operation, real_type(type), x.re, y.re, z.re), 0};
+    case Group::arithmetic:
+    case Group::conversion:
+      break;
+  }
   return sb_arithmetic(operation, type_code(type), x, y, z);
 }
 
@@ -30,8 +39,8 @@ void run_reference(const ElementwiseTask& task) {
     std::array<SbValue, kMostInputs> values = {};
     for (std::size_t i = 0; i < task.inputs.size(); ++i) {
       const View& input = task.inputs[i];
-      values[i] = sb_convert(load_value(input.bytes(), offsets[i], input.dtype()),
-                             type_code(input.dtype()), type_code(task.working));
+      values[i] = sb_cast(load_value(input.bytes(), offsets[i], input.dtype()),
+                          type_code(input.dtype()), type_code(task.working));
     }
     const SbValue result = operate(task.operation, task.working, values[0], values[1], values[2]);
     store_value(task.out.mutable_bytes(), offsets[kOut], task.out.dtype(),

@@ -12,7 +12,7 @@ namespace samebits::fft {
 struct Lines : SbLines {
   const void* buffer = nullptr;
 
-  /// Of `x`, whose other axes must make at most two loops.
+  /// The lines of `x` along an axis. Its other axes must make at most two loops.
   static Lines along(const View& x, int axis);
   static bool can_describe(const View& x, int axis);
 

@@ -14,6 +14,7 @@
 #include "core/text.hpp"
 #include "device/output.hpp"
 #include "numeric/element.hpp"
+#include "ops/fft/names.hpp"
 #include "ops/fft/transform.hpp"
 #include "samebits/elementwise.hpp"
 
@@ -43,11 +44,6 @@ struct Leg {
 
 using AxisList = PerAxis<std::int64_t>;
 using Lengths = PerAxis<std::optional<std::int64_t>>;
-
-DType complex_type_for(DType type) {
-  const bool single = type == DType::complex64 || (is_real_floating(type) && size_of(type) <= 4);
-  return single ? DType::complex64 : DType::complex128;
-}
 
 /// In the order in which they run: from the last axis named, or for a real inverse from the first.
 std::vector<Leg> plan_legs(Kind kind, const Shape& shape, const AxisList& axes,
@@ -100,6 +96,7 @@ Shape shape_after(Shape shape, const Leg& leg) {
 
 Tensor run_legs(Kind kind, const View& input, const AxisList& axes, const Lengths& lengths,
                 Norm norm, const std::optional<MutableView>& out, std::optional<Device> device) {
+  require_arithmetic_type(input.dtype());
   if (kind.real && !kind.inverse && is_complex(input.dtype()))
     throw TypeError(concat("expected real elements, got ", input.dtype(), "; use fft"));
   const View x =

@@ -34,8 +34,8 @@ void for_items(std::int64_t items, int threads, const Body& body) {
                       });
 }
 
-/// The same for the tiles of one line. The last two may write the same places, so one thread takes
-/// both.
+/// Calls `body` for each tile of one line. The last two may write the same places, so one thread
+/// takes both.
 template <class Body>
 void for_tiles(std::int64_t tiles, int threads, const Body& body) {
   for_items(std::max<std::int64_t>(tiles - 1, 1), threads, [&](std::int64_t tile, int worker) {
@@ -159,8 +159,9 @@ class TwoPasses {
 };
 
 /// How many stages the first of two passes takes, if the matrix can be a vector wide and high.
-std::optional<std::size_t> squarest_split(std::span<const int> stages, std::int64_t length,
-                                          int lanes) {
+/// A build without Highway has no use for it.
+[[maybe_unused]] std::optional<std::size_t> squarest_split(std::span<const int> stages,
+                                                           std::int64_t length, int lanes) {
   std::optional<std::size_t> best;
   std::int64_t widest = std::max(lanes, 4) - 1;
   std::int64_t rows = 1;

@@ -26,7 +26,7 @@ struct Panel {
 /// A `Sweep` within a tile.
 struct TileSweep {
   int radix;
-  /// In slots.
+  /// The span is counted in slots.
   std::int64_t span;
   /// Whether it starts the graph.
   bool opening;
@@ -42,7 +42,7 @@ struct FftKernels {
   void (*store)(const Real* tile, Real scale, const Panel<Real>& to);
   /// Lane l of `lanes` slots at `from` becomes slot `slots[l]` of `to`.
   void (*transpose)(const Real* from, const std::int32_t* slots, Real* to);
-  /// In the first, a twiddle is one complex number for all lanes. In the second, it is a slot.
+  /// In `sweep_alike` a twiddle is one complex number for all lanes. In `sweep_each` it is a slot.
   using Sweeps = void (*)(Real* tile, std::int64_t points, std::span<const TileSweep> sweeps,
                           const Real* twiddles, const Real* table);
   Sweeps sweep_alike, sweep_each;

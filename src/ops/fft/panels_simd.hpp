@@ -170,7 +170,7 @@ class Mover {
     return std::min(point, whole_ - (S::kWidth >> (parts_ - 1)));
   }
 
-  /// For the next line where this one is short, and otherwise for the next tile. The extra bytes
+  /// Prefetches the next line where this one is short, and otherwise the next tile. The extra bytes
   /// reach the end of a slot that straddles cache lines.
   HWY_INLINE void prefetch(std::int64_t point) const {
     const std::int64_t ahead = std::abs(stride_) <= 128 ? panel_.points * stride_ : S::kSize;

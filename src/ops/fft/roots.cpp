@@ -1,5 +1,5 @@
 // An angle of the first octant is the sum of a coarse and a fine one, which come from two short
-// tables in 256 bits. The sum formulas cancel nothing there, so pairs of doubles leave a relative
+// tables in 256 bits. The sum formulas cancel nothing there, so double-doubles leave a relative
 // error near 2^-102. A part that this leaves undecided is done again in 256 bits.
 
 #include "ops/fft/roots.hpp"
@@ -10,8 +10,7 @@
 #include <vector>
 
 #include "core/thread_pool.hpp"
-#include "ops/maths/multiword.h"
-#include "ops/maths/pair.h"
+#include "ops/maths/functions/sin.h"
 
 namespace samebits::fft {
 namespace {
@@ -22,7 +21,7 @@ struct WideAngle {
 
 WideAngle wide_angle(SbWide radians) {
   const SbWide rest = sb_wide_add(sb_wide_scaled(sb_wide_pi, -1), sb_wide_flipped(radians, 1));
-  return {sb_odd_series(SB_SIN, rest, 31), sb_odd_series(SB_SIN, radians, 31)};
+  return {sb_wide_sine(rest), sb_wide_sine(radians)};
 }
 
 WideAngle operator+(const WideAngle& a, const WideAngle& b) {
@@ -37,14 +36,15 @@ Real rounded(SbWide x) {
   return sb_float(static_cast<sb_u32>(sb_wide_rounded(x, {8, 23})));
 }
 
-SbPair as_pair(SbWide x) {
+SbDoubleDouble as_double_double(SbWide x) {
   const auto hi = rounded<double>(x);
   return {hi, rounded<double>(sb_wide_add(x, sb_widened(sb_double_bits(-hi))))};
 }
 
-/// Of a number that is not negative, if its error cannot matter.
+/// Ziv's rounding test: rounds a number that is not negative, unless its error could change the
+/// result.
 template <class Real>
-std::optional<Real> surely_rounded(SbPair x) {
+std::optional<Real> surely_rounded(SbDoubleDouble x) {
   const double margin = x.hi * (sizeof(Real) == 8 ? 0x1p-96 : 0x1p-51);
   const auto below = static_cast<Real>(x.hi + (x.lo - margin));
   const auto above = static_cast<Real>(x.hi + (x.lo + margin));
@@ -53,7 +53,7 @@ std::optional<Real> surely_rounded(SbPair x) {
 
 struct Angle {
   WideAngle wide;
-  SbPair cosine, sine;
+  SbDoubleDouble cosine, sine;
 };
 
 std::vector<Angle> multiples(const WideAngle& unit, std::int64_t count) {
@@ -61,16 +61,16 @@ std::vector<Angle> multiples(const WideAngle& unit, std::int64_t count) {
   angles.reserve(count);
   WideAngle angle = {sb_wide_integer(1), sb_wide_integer(0)};
   for (std::int64_t i = 0; i < count; ++i, angle = angle + unit)
-    angles.push_back({angle, as_pair(angle.cosine), as_pair(angle.sine)});
+    angles.push_back({angle, as_double_double(angle.cosine), as_double_double(angle.sine)});
   return angles;
 }
 
 template <class Real>
 std::complex<Real> rounded_sum(const Angle& a, const Angle& b, bool multiword) {
-  const auto cosine = surely_rounded<Real>(sb_pair_add(
-      sb_pair_multiply(a.cosine, b.cosine), sb_pair_scaled(sb_pair_multiply(a.sine, b.sine), -1)));
+  const auto cosine = surely_rounded<Real>(sb_dd_add(
+      sb_dd_multiply(a.cosine, b.cosine), sb_dd_scaled(sb_dd_multiply(a.sine, b.sine), -1)));
   const auto sine = surely_rounded<Real>(
-      sb_pair_add(sb_pair_multiply(a.sine, b.cosine), sb_pair_multiply(a.cosine, b.sine)));
+      sb_dd_add(sb_dd_multiply(a.sine, b.cosine), sb_dd_multiply(a.cosine, b.sine)));
   if (cosine && sine && !multiword) return {*cosine, *sine};
   const WideAngle sum = a.wide + b.wide;
   return {rounded<Real>(sum.cosine), rounded<Real>(sum.sine)};

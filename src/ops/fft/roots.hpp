@@ -14,7 +14,7 @@ class UnitRoots {
   /// `multiword` skips the quick route, so that the reference checks one against the other.
   explicit UnitRoots(std::int64_t n, bool multiword = false);
 
-  /// For 0 <= k < n.
+  /// It needs 0 <= k < n.
   std::complex<Real> operator[](std::int64_t k) const {
     const std::int64_t octant = k * spread_ / steps_;
     const std::int64_t rest = k * spread_ - octant * steps_;

@@ -30,7 +30,7 @@ struct Sweep {
   [[nodiscard]] int twiddle_count() const { return radix % 2 == 0 ? radix / 2 : radix - 1; }
 };
 
-/// For consecutive stages that start from transforms of length `span`.
+/// Groups consecutive stages into sweeps. They start from transforms of length `span`.
 std::vector<Sweep> sweeps_of(std::span<const int> stages, std::int64_t span);
 
 /// Twiddle number `which` at point k < span, as an index into the roots of the whole `length`.

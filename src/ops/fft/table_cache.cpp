@@ -7,7 +7,8 @@
 #include <mutex>
 #include <optional>
 
-#include "device/placement.hpp"
+#include "device/accelerator.hpp"
+#include "device/resident.hpp"
 
 namespace samebits::fft {
 namespace {
@@ -63,12 +64,11 @@ class Cache {
 }  // namespace
 
 Tensor cached_table(const TableKey& key, const std::function<Tensor()>& make) {
-  if (const auto found = Cache::instance().find(key)) return *found;
+  if (const auto found = Cache::instance().find(key)) return use_resident(*found);
   // Made outside the lock. Two threads may both make a table, and then theirs are equal.
-  Tensor table = make();
-  if (!share_memory(table.device(), key.device)) table = reachable_from(key.device, table);
-  Cache::instance().keep(key, table);
-  return table;
+  const Tensor table = make_resident(key.device, make);
+  if (!CompileOnly::is_active()) Cache::instance().keep(key, table);
+  return use_resident(table);
 }
 
 }  // namespace samebits::fft

@@ -30,7 +30,7 @@ class TilePass {
 
  private:
   std::int64_t span_;
-  /// 1 where all lanes are alike.
+  /// It is 1 where all lanes are alike.
   int lanes_;
   std::vector<std::int32_t> slots_;
   std::vector<TileSweep> sweeps_;

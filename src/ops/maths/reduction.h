@@ -3,7 +3,6 @@
 // Range reduction in doubles, with no branch and no conversion, so that any vector unit can do it.
 
 #include "numeric/real_type.h"
-#include "ops/elementwise/operations.h"
 #include "ops/maths/constants.h"
 
 #if SB_FLOAT64
@@ -17,6 +16,15 @@ SB_FUNCTION double sb_power_of(double rounded) { return sb_double(sb_double_bits
 
 SB_FUNCTION double sb_at_least(double x, double least) { return x < least ? least : x; }
 
+SB_FUNCTION double sb_within(double x, double reach) {
+  return -sb_at_least(-sb_at_least(x, -reach), -reach);
+}
+
+/// 1 or -1, for the zeros too.
+SB_FUNCTION double sb_sign_of(double x) {
+  return sb_double((sb_double_bits(x) & SB_SIGN64) | sb_double_bits(1));
+}
+
 /// A positive normal number as fraction * 2^exponent.
 typedef struct {
   double fraction, exponent;
@@ -29,18 +37,5 @@ SB_FUNCTION SbSplit sb_split(double x) {
   const SbSplit split = {sb_double(sb_double_bits(x) - (field << 52) + one),
                          sb_double(sb_double_bits(0x1.8p52) | field) - SB_ROUNDER};
   return split;
-}
-
-/// sin(x) or cos(x) is sign * sin(x - count * pi), with the difference within about pi / 2.
-typedef struct {
-  double count, sign;
-} SbHalfTurns;
-
-SB_FUNCTION SbHalfTurns sb_half_turns(sb_i32 function, double x) {
-  const double rounded = function == SB_SIN ? sb_fma_double(x, SB_INVERSE_PI, 0x1.8p52)
-                                            : sb_fma_double(x, SB_INVERSE_PI, 0.5) + 0x1.8p52;
-  const SbHalfTurns turns = {function == SB_SIN ? rounded - 0x1.8p52 : rounded - 0x1.8p52 - 0.5,
-                             sb_double(sb_double_bits(rounded) << 63 | sb_double_bits(1))};
-  return turns;
 }
 #endif

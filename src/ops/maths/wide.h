@@ -129,14 +129,27 @@ SB_OUTLINED SbWide sb_wide_rsqrt(SbWide a) {
   return sb_wide_scaled(y, -halves);
 }
 
-/// By a positive number.
+SB_FUNCTION SbWide sb_wide_sqrt(SbWide a) {
+  return a.words[0] == 0 ? a : sb_wide_multiply(a, sb_wide_rsqrt(a));
+}
+
+/// The number of one word that lies within about 2^-200 of `a`, if there is one, or else `a`.
+SB_FUNCTION SbWide sb_wide_snapped(SbWide a) {
+  SbWide raised = sb_wide_add(a, sb_wide_scaled(a, -200));
+  raised.words[3] = 0;
+  return (raised.words[1] | raised.words[2]) == 0 ? raised : a;
+}
+
+/// By the magnitude of `b`.
 SB_FUNCTION SbWide sb_wide_divide(SbWide a, SbWide b) {
   const SbWide root = sb_wide_rsqrt(b);
   return sb_wide_multiply(a, sb_wide_multiply(root, root));
 }
 
-/// For a number that is no tie.
+/// A route whose result can be a tie must give that exactly.
 SB_FUNCTION sb_u64 sb_wide_rounded(SbWide a, SbFormat format) {
   if (a.words[0] == 0) return 0;
-  return sb_round(a.words[0] | 1, a.exponent - 64, format) | (a.negative ? sb_sign_bit(format) : 0);
+  const sb_u64 sticky = (a.words[1] | a.words[2] | a.words[3]) != 0 ? 1 : 0;
+  return sb_round(a.words[0] | sticky, a.exponent - 64, format) |
+         (a.negative ? sb_sign_bit(format) : 0);
 }

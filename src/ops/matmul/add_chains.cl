@@ -1,4 +1,4 @@
-// Finishes a product whose chains were summed apart: one result per thread, in the recipe's order.
+// The second pass of split-K: each thread adds one result's chains, in the recipe's order.
 
 #include "ops/matmul/product.h"
 

@@ -1,9 +1,5 @@
-// The cases of the matrix product, softmax and the random numbers.
-
 #include "cases/family.hpp"
 #include "samebits/matmul.hpp"
-#include "samebits/random.hpp"
-#include "samebits/softmax.hpp"
 
 namespace samebits::cases {
 namespace {
@@ -62,61 +58,12 @@ void add_products(std::vector<Case>& cases) {
     const Input square{type, {1024, 1024}, Pattern::normal};
     cases.push_back({"matmul", {square, square}, {}, Size::large});
   }
-  // Enough large tiles for a large GPU.
+  // This has enough large tiles to fill a large GPU.
   cases.push_back({"matmul",
                    {{DType::float32, {1536, 520}, Pattern::normal},
                     {DType::float32, {520, 1536}, Pattern::normal}},
                    {},
                    Size::large});
-}
-
-void add_softmaxes(std::vector<Case>& cases) {
-  constexpr std::array kPatterns = {Pattern::normal, Pattern::masked, Pattern::specials};
-  const std::vector<Work> work = {
-      {{5, 9}, axis(-1)}, {{33, 4}, axis(0)}, {{70, 300}, axis(1), Size::medium}};
-  std::size_t turn = 0;
-  for (const char* operation : {"softmax", "log_softmax"}) {
-    for (const Work& item : work) {
-      for (int i = 0; i < 2; ++i, ++turn) {
-        const Input x{in_turn(kFloats, turn), item.shape, in_turn(kPatterns, turn),
-                      in_turn(kLayouts, turn)};
-        cases.push_back({operation, {x}, {{"axis", item.axis}}, item.size});
-      }
-    }
-    cases.push_back({operation,
-                     {{DType::float32, {4096, 4096}, Pattern::normal}},
-                     {{"axis", axis(-1)}},
-                     Size::large});
-  }
-}
-
-void add_draws(std::vector<Case>& cases) {
-  const Input key{DType::uint64, {2}, Pattern::bits};
-  cases.push_back({"random_bits", {key}, {{"size", List{1031}}}});
-  for (const char* operation : {"random_uniform", "random_normal"}) {
-    for (const DType type : kFloats)
-      cases.push_back(
-          {operation, {key}, {{"size", List{7, 15}}, {"dtype", std::string(name_of(type))}}});
-    cases.push_back({operation, {key}, {{"size", List{1 << 22}}}, Size::large});
-  }
-}
-
-Runner softmax_runner(Tensor (*operation)(const View&, const SoftmaxOptions&)) {
-  return [operation](const Tensors& in, const Arguments& given, Device device) -> Tensors {
-    return {operation(in[0], {.axis = one_axis(given).value_or(-1), .device = device})};
-  };
-}
-
-Shape size_in(const Arguments& given) {
-  const auto& size = std::get<List>(given.at("size"));
-  return {size.begin(), size.end()};
-}
-
-Runner draw_runner(Tensor (*operation)(const View&, const Shape&, const RandomOptions&)) {
-  return [operation](const Tensors& in, const Arguments& given, Device device) -> Tensors {
-    const DType type = parse_dtype(argument<std::string>(given, "dtype", "float32"));
-    return {operation(in[0], size_in(given), {type, device})};
-  };
 }
 
 Tensors run_matmul(const Tensors& in, const Arguments& /*given*/, Device device) {
@@ -125,23 +72,11 @@ Tensors run_matmul(const Tensors& in, const Arguments& /*given*/, Device device)
       {.bias = in.size() > 2 ? std::optional<View>(in[2]) : std::nullopt, .device = device})};
 }
 
-Tensors run_random_bits(const Tensors& in, const Arguments& given, Device device) {
-  return {random_bits(in[0], size_in(given), {device})};
-}
-
 }  // namespace
 
-Family recipe_family() {
-  Family family{.cases = {},
-                .runners = {{"matmul", run_matmul},
-                            {"softmax", softmax_runner(softmax)},
-                            {"log_softmax", softmax_runner(log_softmax)},
-                            {"random_bits", run_random_bits},
-                            {"random_uniform", draw_runner(random_uniform)},
-                            {"random_normal", draw_runner(random_normal)}}};
+Family matmul_family() {
+  Family family{.cases = {}, .runners = {{"matmul", run_matmul}}};
   add_products(family.cases);
-  add_softmaxes(family.cases);
-  add_draws(family.cases);
   return family;
 }
 

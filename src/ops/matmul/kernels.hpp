@@ -23,19 +23,45 @@ struct Strip {
   bool fresh;
 };
 
-/// One row of x times unpacked columns of y, for the whole depth. Each element of y is used once,
-/// so packing it would cost more than the product. One of its two strides is 1.
+/// A product that is added to the totals as one chain, with x read where it lies. The rows of y and
+/// of the totals have room for a whole number of panels, and what follows `columns` there is
+/// spoilt.
+template <class Real>
+struct Chain {
+  const Real* x;
+  std::int64_t x_row;
+  const Real* y;
+  std::int64_t y_row;
+  /// The step from one panel of y to the next.
+  std::int64_t y_panel;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t depth;
+  Real* totals;
+  std::int64_t row_stride;
+  bool fresh;
+  /// Where each row of y starts, if they are not `y_row` apart.
+  const std::int64_t* y_starts = nullptr;
+};
+
+/// A few rows of x times unpacked columns of y, for the whole depth. Each element of y is read
+/// once, so packing it would cost more than the product. One of its two strides is 1.
 template <class Real>
 struct RowProduct {
+  static constexpr std::int64_t kMostRows = 4;
   static constexpr std::int64_t kFewestColumns = 16;
   static constexpr std::int64_t kMostColumns = 2048;
 
+  /// The elements of a row are consecutive.
   const Real* x;
-  std::int64_t x_stride;
-  const Real* y;
+  Extent rows;
+  /// It need not be aligned.
+  const std::byte* y;
+  DType y_type;
   Extent depth;
   Extent columns;
   Real* totals;
+  std::int64_t row_stride;
 };
 
 template <class Real>
@@ -46,11 +72,12 @@ struct ProductKernels {
   /// Lines to a panel.
   std::int64_t rows;
   std::int64_t columns;
-  /// Of the panels of y that stay in the second cache.
+  /// How many bytes of the panels of y stay in the L2 cache.
   std::int64_t cached_bytes;
   Pack pack_x;
   Pack pack_y;
   void (*multiply)(const Strip<Real>&);
+  void (*multiply_block)(const Chain<Real>&);
   /// Adds the bias, and resets NaNs.
   void (*finish)(Real* totals, const Real* bias, Extent along_bias);
   /// Null where packing is as fast.

@@ -49,6 +49,7 @@ SbSteps steps_of(const View& matrices) {
 MatmulTask mirrored(const MatmulTask& task) {
   MatmulTask mirror{task.y,       task.x,    task.bias,  task.out,  task.batch,
                     task.columns, task.rows, task.depth, task.steps};
+  mirror.misalignments = {task.misalignments[1], task.misalignments[0]};
   std::swap(mirror.steps[0], mirror.steps[1]);
   for (SbSteps& steps : mirror.steps) std::swap(steps.row, steps.column);
   for (JointLoop& loop : mirror.batch) std::swap(loop.strides[0], loop.strides[1]);
@@ -68,7 +69,8 @@ void stack_rows(MatmulTask& task) {
 
 /// All have at least two axes, and the bias has the shape of `out`.
 void multiply_matrices(const Placement& placement, const View& x, const View& y,
-                       const std::optional<View>& bias, const Tensor& out) {
+                       const std::optional<View>& bias, const Tensor& out,
+                       Misalignments misalignments) {
   std::vector<Tensor> corners;
   for (const View* factor : {&x, &y}) corners.push_back(corners_of(*factor, out));
   if (bias) corners.push_back(corners_of(*bias, out));
@@ -80,7 +82,8 @@ void multiply_matrices(const Placement& placement, const View& x, const View& y,
                   out.shape()[out.rank() - 2],
                   out.shape().back(),
                   x.shape().back(),
-                  {steps_of(x), steps_of(y), bias ? steps_of(*bias) : SbSteps{}, steps_of(out)}};
+                  {steps_of(x), steps_of(y), bias ? steps_of(*bias) : SbSteps{}, steps_of(out)},
+                  misalignments};
   stack_rows(task);
   // Kernels spread their lanes along a row of the result.
   const SbSteps& written = task.steps[kOut];
@@ -92,6 +95,11 @@ void multiply_matrices(const Placement& placement, const View& x, const View& y,
 }  // namespace
 
 Tensor matmul(const View& x, const View& y, const MatmulOptions& options) {
+  return matmul_misaligned(x, y, options, {});
+}
+
+Tensor matmul_misaligned(const View& x, const View& y, const MatmulOptions& options,
+                         Misalignments misalignments) {
   return entry_point("matmul", [&] {
     const DType type = product_type(x, y, options.bias);
     const auto mismatch = [&] {
@@ -130,7 +138,7 @@ Tensor matmul(const View& x, const View& y, const MatmulOptions& options) {
     if (output.target().size() > 0) {
       multiply_matrices(placement, a, b,
                         bias ? std::optional(as_matrices(broadcast_to(c, *shape))) : std::nullopt,
-                        Tensor(as_matrices(output.target()), nullptr));
+                        Tensor(as_matrices(output.target()), nullptr), misalignments);
     }
     return output.finish();
   });

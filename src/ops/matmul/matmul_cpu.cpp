@@ -12,12 +12,6 @@ namespace samebits {
 namespace {
 
 template <class Real>
-const Real* biases_of(const MatmulTask& task, std::int64_t offset) {
-  static constexpr Real kNoBias = 0;  // A total is never -0.
-  return task.bias != nullptr ? task.bias->data<Real>() + offset : &kNoBias;
-}
-
-template <class Real>
 class Multiplier {
  public:
   Multiplier(const MatmulTask& task, Isa isa)
@@ -33,11 +27,12 @@ class Multiplier {
       });
     }
     plan_regions();
+    if (has_few_rows()) unpack_rows();
   }
 
   /// Whether one deep product has too few results to give each thread some.
   [[nodiscard]] bool starves_threads() const {
-    return task_.matrices() == 1 && down_ * across_ < threads_ && widen_ == nullptr &&
+    return task_.matrices() == 1 && down_ * across_ < threads_ && !is_staged(0) && !is_staged(1) &&
            task_.depth >= std::int64_t{16} * SB_CHAIN;
   }
 
@@ -83,35 +78,60 @@ class Multiplier {
     const std::int64_t cached = kernels_.cached_bytes / (depth_ * std::int64_t{sizeof(Real)});
     block_ = round_up(ceil_div(width_, ceil_div(width_, cached)), kernels_.columns);
 
-    const std::int64_t staged = widen_ != nullptr ? kStagedLines * depth_ + width_ : 0;
+    const std::int64_t staged = is_staged(0) || is_staged(1) ? kStagedLines * depth_ + width_ : 0;
     std::int64_t end = 0;
     const auto after = [&](std::int64_t count) { return end += round_up(count, 16); };
     layout_ = {after(height_ * depth_), after(block_ * depth_),
                after(in_place_ ? 0 : height_ * width_), after(staged), after(staged)};
   }
 
-  void pack(const View& factor, std::int64_t offset, Extent lines, Extent depth,
-            typename ProductKernels<Real>::Pack kernel, Real* panels, Real* scratch) const {
-    const std::byte* first = factor.bytes() + offset * size_;
-    if (widen_ == nullptr)
+  /// Whether a factor is copied before it is packed, to widen or to align it.
+  [[nodiscard]] bool is_staged(int factor) const {
+    return widen_ != nullptr || task_.misalignments.at(factor) != 0;
+  }
+
+  [[nodiscard]] const std::byte* element_of(int factor, std::int64_t offset) const {
+    return (factor == 0 ? task_.x : task_.y).bytes() + offset * size_ +
+           task_.misalignments.at(factor);
+  }
+
+  void pack(int factor, std::int64_t offset, Extent lines, Extent depth, Real* panels,
+            Real* scratch) const {
+    const auto kernel = factor == 0 ? kernels_.pack_x : kernels_.pack_y;
+    const std::byte* first = element_of(factor, offset);
+    if (!is_staged(factor))
       return kernel(reinterpret_cast<const Real*>(first), lines, depth, panels);
     auto* narrow = reinterpret_cast<std::byte*>(scratch + layout_.narrow);
-    Real* wide = scratch + layout_.wide;
+    Real* wide = scratch + (widen_ != nullptr ? layout_.wide : layout_.narrow);
     for (std::int64_t line = 0; line < lines.size; line += kStagedLines) {
       const Extent some{std::min(kStagedLines, lines.size - line), lines.stride};
       const bool by_lines = std::abs(depth.stride) < std::abs(lines.stride);
       gather(narrow, first + line * lines.stride * size_, size_, by_lines ? some : depth,
              by_lines ? depth : some);
-      widen_({narrow, nullptr, nullptr, wide, some.size * depth.size});
+      if (widen_ != nullptr) widen_({narrow, nullptr, nullptr, wide, some.size * depth.size});
       kernel(wide, {some.size, by_lines ? depth.size : 1}, {depth.size, by_lines ? 1 : some.size},
              panels + line * depth.size);
     }
   }
 
-  [[nodiscard]] bool is_row_product(std::int64_t columns) const {
+  /// Rows that have to be copied first are those of one matrix, so that the copy stays small.
+  [[nodiscard]] bool has_few_rows() const {
     const SbSteps& y = task_.steps[1];
-    return kernels_.multiply_row != nullptr && task_.rows == 1 && task_.depth > 0 && in_place_ &&
-           columns >= RowProduct<Real>::kFewestColumns && (y.row == 1 || y.column == 1);
+    return kernels_.multiply_row != nullptr && task_.rows <= RowProduct<Real>::kMostRows &&
+           task_.depth > 0 && task_.columns >= RowProduct<Real>::kFewestColumns &&
+           (y.row == 1 || y.column == 1) && (has_plain_rows() || task_.matrices() == 1);
+  }
+
+  [[nodiscard]] bool has_plain_rows() const { return !is_staged(0) && task_.steps[0].column == 1; }
+
+  void unpack_rows() {
+    if (has_plain_rows()) return;
+    const std::int64_t count = task_.rows * task_.depth;
+    rows_of_x_ = allocate_host<Real>(2 * count);
+    auto* copy = reinterpret_cast<std::byte*>(&rows_of_x_[widen_ != nullptr ? count : 0]);
+    gather(copy, element_of(0, 0), size_, {task_.rows, task_.steps[0].row},
+           {task_.depth, task_.steps[0].column});
+    if (widen_ != nullptr) widen_({copy, nullptr, nullptr, rows_of_x_.get(), count});
   }
 
   void multiply_region(std::int64_t region, Real* scratch) const {
@@ -128,29 +148,29 @@ class Multiplier {
     Real* totals =
         in_place_ ? task_.out.template mutable_data<Real>() + at[kOut] : scratch + layout_.totals;
     const std::int64_t stride = in_place_ ? out.row : width_;
-    if (is_row_product(columns)) {
-      kernels_.multiply_row({task_.x.template data<Real>() + at[0],
-                             x.column,
-                             task_.y.template data<Real>() + at[1],
+    if (has_few_rows() && columns >= RowProduct<Real>::kFewestColumns) {
+      kernels_.multiply_row({rows_of_x_ ? rows_of_x_.get() : task_.x.template data<Real>() + at[0],
+                             {rows, rows_of_x_ ? task_.depth : x.row},
+                             element_of(1, at[1]),
+                             task_.out.dtype(),
                              {task_.depth, y.row},
                              {columns, y.column},
-                             totals});
-      return finish({nullptr, nullptr, 1, columns, 0, totals, stride, false}, at[kBias], at[kOut],
-                    scratch);
+                             totals,
+                             stride});
+      return finish({nullptr, nullptr, rows, columns, 0, totals, stride, false}, at[kBias],
+                    at[kOut], scratch);
     }
 
     Real* y_panels = scratch + layout_.y_panels;
     for (std::int64_t k = 0; k == 0 || k < task_.depth; k += SB_CHAIN) {
       const std::int64_t depth = std::min<std::int64_t>(SB_CHAIN, task_.depth - k);
-      if (depth > 0) {
-        pack(task_.x, at[0] + k * x.column, {rows, x.row}, {depth, x.column}, kernels_.pack_x,
-             scratch, scratch);
-      }
+      if (depth > 0)
+        pack(0, at[0] + k * x.column, {rows, x.row}, {depth, x.column}, scratch, scratch);
       for (std::int64_t column = 0; column < columns; column += block_) {
         const std::int64_t count = std::min(block_, columns - column);
         if (depth > 0) {
-          pack(task_.y, at[1] + k * y.row + column * y.column, {count, y.column}, {depth, y.row},
-               kernels_.pack_y, y_panels, scratch);
+          pack(1, at[1] + k * y.row + column * y.column, {count, y.column}, {depth, y.row},
+               y_panels, scratch);
         }
         for (std::int64_t row = 0; row < rows; row += kernels_.rows) {
           const Strip<Real> strip{scratch + row * depth,
@@ -207,11 +227,12 @@ class Multiplier {
   /// Columns of y that are packed at once.
   std::int64_t block_ = 0;
   Layout layout_ = {};
+  HostArray<Real> rows_of_x_;
 };
 
 /// The chains become a batch of products for the threads to share, and are then added in order.
 template <class Real>
-void multiply_by_chains(const MatmulTask& task, Isa isa) {
+void multiply_with_split_k(const MatmulTask& task, Isa isa) {
   const auto& [x, y, bias, out] = task.steps;
   const std::int64_t size = task.rows * task.columns;
   const auto from_step = [](const View& factor, std::int64_t offset) {
@@ -252,12 +273,13 @@ void multiply_by_chains(const MatmulTask& task, Isa isa) {
 template <class Real>
 void multiply(const MatmulTask& task, Isa isa) {
   const Multiplier<Real> multiplier(task, isa);
-  multiplier.starves_threads() ? multiply_by_chains<Real>(task, isa) : multiplier.run();
+  multiplier.starves_threads() ? multiply_with_split_k<Real>(task, isa) : multiplier.run();
 }
 
 }  // namespace
 
 void run_on_cpu(const MatmulTask& task, Isa isa) {
+  if (multiply_if_short(task, isa)) return;
   task.out.dtype() == DType::float64 ? multiply<double>(task, isa) : multiply<float>(task, isa);
 }
 

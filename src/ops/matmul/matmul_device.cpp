@@ -29,8 +29,8 @@ int span_for(const MatmulTask& task, const DeviceTraits& traits) {
   return tiles >= traits.compute_units || task.depth <= kShallow ? kLargeSpan : kSmallSpan;
 }
 
-/// Too few results to give each compute unit a full tile get a work-group for each chain, if there
-/// are enough chains to repay a second launch.
+/// Split-K gives each chain its own work-group. It is used where the results are too few to give
+/// each compute unit a full tile, and the chains are enough to repay a second launch.
 std::int64_t slices_for(const MatmulTask& task, const DeviceTraits& traits, int real_bytes) {
   constexpr std::int64_t kSide = kThreadsAcross * kSmallSpan;
   constexpr std::int64_t kLeastChains = 3;

@@ -17,10 +17,13 @@ struct Product {
   static constexpr int kColumns = 2 * kWidth;
   static constexpr int kPerLine = 64 / sizeof(Real);
 
-  /// Lanes run across the results, so each keeps the order of k.
-  template <int kHeight, int kVectors>
-  static HWY_NOINLINE void multiply_tile(const Real* x, const Real* y, std::int64_t depth,
-                                         Real* totals, std::int64_t stride, bool fresh) {
+  /// Lanes run across the results, so each keeps the order of k. The steps are those of x to the
+  /// next row and to the next k. `y_rows` is that of y to the next k, or a list of where each
+  /// starts.
+  template <int kHeight, int kVectors, class Rows>
+  static HWY_INLINE void add_chains(const Real* x, std::int64_t x_row, std::int64_t x_step,
+                                    const Real* y, Rows y_rows, std::int64_t depth, Real* totals,
+                                    std::int64_t stride, bool fresh) {
     const D d;
     V chains[kHeight][kVectors];
     SB_UNROLLED
@@ -33,16 +36,20 @@ struct Product {
         __builtin_prefetch(totals + row * stride + std::min(i, kVectors * kWidth - 1), 1, 2);
     }
 #pragma GCC unroll 4
-    for (std::int64_t k = 0; k < depth; ++k, x += kRows, y += kColumns) {
+    for (std::int64_t k = 0; k < depth; ++k, x += x_step) {
       V factors[kVectors];
       SB_UNROLLED
       for (int i = 0; i < kVectors; ++i) {
-        if (i * kWidth % kPerLine == 0) __builtin_prefetch(y + 8 * kColumns + i * kWidth);
-        factors[i] = hn::Load(d, y + i * kWidth);
+        if constexpr (std::is_pointer_v<Rows>) {
+          factors[i] = hn::LoadU(d, y + y_rows[k] + i * kWidth);
+        } else {
+          if (i * kWidth % kPerLine == 0) __builtin_prefetch(y + (k + 8) * y_rows + i * kWidth);
+          factors[i] = hn::LoadU(d, y + k * y_rows + i * kWidth);
+        }
       }
       SB_UNROLLED
       for (int row = 0; row < kHeight; ++row) {
-        const V factor = hn::Set(d, x[row]);
+        const V factor = hn::Set(d, x[row * x_row]);
         SB_UNROLLED
         for (int i = 0; i < kVectors; ++i)
           chains[row][i] = hn::MulAdd(factor, factors[i], chains[row][i]);
@@ -56,6 +63,48 @@ struct Product {
         hn::StoreU(hn::Add(fresh ? hn::Zero(d) : hn::LoadU(d, place), chains[row][i]), d, place);
       }
     }
+  }
+
+  template <int kHeight, int kVectors>
+  static HWY_NOINLINE void multiply_tile(const Real* x, const Real* y, std::int64_t depth,
+                                         Real* totals, std::int64_t stride, bool fresh) {
+    add_chains<kHeight, kVectors>(x, 1, kRows, y, kColumns, depth, totals, stride, fresh);
+  }
+
+  /// So many vectors of each row of y, times the block's rows from `row` on.
+  template <int kHeight, int kVectors, class Rows>
+  static HWY_NOINLINE void multiply_panel(const Chain<Real>& block, const Real* y, Rows y_rows,
+                                          Real* totals, std::int64_t row) {
+    for (; row + kHeight <= block.rows; row += kHeight) {
+      add_chains<kHeight, kVectors>(block.x + row * block.x_row, block.x_row, 1, y, y_rows,
+                                    block.depth, totals + row * block.row_stride, block.row_stride,
+                                    block.fresh);
+    }
+    if constexpr (kHeight > 1) {
+      constexpr int kLower = kHeight > 4 ? 4 : kHeight - 1;
+      if (row < block.rows) multiply_panel<kLower, kVectors>(block, y, y_rows, totals, row);
+    }
+  }
+
+  template <class Rows>
+  static void multiply_panels(const Chain<Real>& block, Rows y_rows) {
+    std::int64_t first = 0;
+    if constexpr (kIsa == Isa::avx512) {
+      // Half the rows of two neighbouring panels take fewer loads and fewer addresses.
+      const std::int64_t end = block.y_panel == kColumns ? block.columns - kColumns - kWidth : 0;
+      for (; first < end; first += std::int64_t{2} * kColumns)
+        multiply_panel<kRows / 2, 4>(block, block.y + first, y_rows, block.totals + first, 0);
+    }
+    for (; first < block.columns; first += kColumns) {
+      const auto panel = block.columns - first > kWidth ? multiply_panel<kRows, 2, Rows>
+                                                        : multiply_panel<kRows, 1, Rows>;
+      panel(block, block.y + first / kColumns * block.y_panel, y_rows, block.totals + first, 0);
+    }
+  }
+
+  static void multiply_block(const Chain<Real>& block) {
+    if (block.y_starts != nullptr) return multiply_panels(block, block.y_starts);
+    multiply_panels(block, block.y_row);
   }
 
   template <int kHeight>
@@ -85,7 +134,7 @@ struct Product {
     multiply_rows<kRows>(strip);
   }
 
-  /// For lines that lie side by side.
+  /// Packs lines that lie side by side.
   template <int kLines>
   static void copy_panels(const Real* from, std::int64_t panels, Extent depth, Real* to) {
     // Several rows at once keep the writes to each panel together.
@@ -102,7 +151,7 @@ struct Product {
     }
   }
 
-  /// For one panel of lines whose own elements are consecutive.
+  /// Packs one panel of lines whose own elements are consecutive.
   template <int kLines>
   static void transpose_panel(const Real* from, Extent lines, std::int64_t depth, Real* panel) {
     // Each 16 bytes of a vector are transposed on their own, which is the quick kind of shuffle.
@@ -168,8 +217,9 @@ struct Product {
                                                     pack<kRows>,
                                                     pack<kColumns>,
                                                     multiply,
+                                                    multiply_block,
                                                     kVectorised<loops::finish<Real>>,
-                                                    RowMultiplier<Real>::multiply};
+                                                    multiply_few_rows<Real>};
 };
 
 }  // namespace

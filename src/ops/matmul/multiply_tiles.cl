@@ -18,17 +18,21 @@ typedef sb_u32 word;
 #endif
 
 #define SIDE (16 * SB_SPAN)
-#define STEP 16
+// Each factor has two slabs of STEP terms in local memory. One is filled while the other is read,
+// so a step takes one barrier.
+#define STEP (SB_SPAN == 8 || SB_BYTES == 8 ? 8 : 16)
 // The padding spreads a transposing store over the banks.
 #define PITCH (SIDE + 4)
-#define RUN_BYTES (SB_SPAN * SB_BYTES)
-#define PACKET_BYTES (RUN_BYTES < 16 ? 8 : 16)
+#define SLAB (STEP * PITCH)
+// What a thread fetches of each factor for one step.
+#define RUN (SIDE * STEP / SB_GROUP_SIZE)
+#define RUN_BYTES (RUN * SB_BYTES)
 
 /// A thread's lines come in fours, which it reads from local memory at once.
-SB_FUNCTION sb_i32 line_of(sb_i32 seat, sb_i32 i) { return i / 4 * 64 + seat * 4 + i % 4; }
+SB_FUNCTION sb_i32 line_of(sb_i32 thread, sb_i32 i) { return i / 4 * 64 + thread * 4 + i % 4; }
 
 /// Which elements of a factor a thread fetches for each step. Neighbouring threads take neighbours
-/// in memory: single elements, or if `packed`, aligned runs of SB_SPAN that no edge cuts.
+/// in memory: single elements, or if `packed`, aligned runs of RUN that no edge cuts.
 typedef struct {
   sb_i32 line, k, line_gap, k_gap, lines, packed;
   sb_i64 offset, gap, advance;
@@ -36,9 +40,9 @@ typedef struct {
 
 /// Bits as they were loaded, since to widen them would be to wait for them.
 typedef union {
-  word words[SB_SPAN];
+  word words[RUN];
   sb_u64 half_packet;
-  sb_bytes16 packets[SB_SPAN * sizeof(word) / 16];
+  sb_bytes16 packet;
 } Held;
 
 SB_FUNCTION Fetcher fetcher_for(const SB_GLOBAL sb_u8* factor, sb_i64 origin, sb_i64 lines,
@@ -48,9 +52,9 @@ SB_FUNCTION Fetcher fetcher_for(const SB_GLOBAL sb_u8* factor, sb_i64 origin, sb
       ((size_t)factor + origin * SB_BYTES) | (along_k ? line_step : k_step) * SB_BYTES;
   Fetcher own;
   own.lines = (sb_i32)sb_min(lines, SIDE);
-  own.packed = (along_k ? k_step : line_step) == 1 && starts % PACKET_BYTES == 0 &&
-               (along_k ? depth : own.lines) % SB_SPAN == 0;
-  const sb_i32 first = own.packed ? sb_thread() * SB_SPAN : sb_thread();
+  own.packed = (along_k ? k_step : line_step) == 1 && starts % RUN_BYTES == 0 &&
+               (along_k ? depth : own.lines) % RUN == 0;
+  const sb_i32 first = own.packed ? sb_thread() * RUN : sb_thread();
   own.line = along_k ? first / STEP : first % SIDE;
   own.k = along_k ? first % STEP : first / SIDE;
   own.line_gap = own.packed ? !along_k : along_k ? SB_GROUP_SIZE / STEP : 0;
@@ -65,18 +69,17 @@ SB_FUNCTION Fetcher fetcher_for(const SB_GLOBAL sb_u8* factor, sb_i64 origin, sb
 SB_FUNCTION void fetch(Fetcher* own, const SB_GLOBAL sb_u8* factor, sb_i64 depth_left, Held* held) {
   const sb_i32 depth = (sb_i32)sb_min(depth_left, STEP);
   SB_UNROLLED
-  for (sb_i32 i = 0; i < SB_SPAN; ++i) held->words[i] = 0;
+  for (sb_i32 i = 0; i < RUN; ++i) held->words[i] = 0;
   if (!own->packed) {
     SB_UNROLLED
-    for (sb_i32 i = 0; i < SB_SPAN; ++i) {
+    for (sb_i32 i = 0; i < RUN; ++i) {
       if (own->line + i * own->line_gap < own->lines && own->k + i * own->k_gap < depth)
         held->words[i] = (word)sb_load_bits(factor, own->offset + i * own->gap, SB_BYTES);
     }
   } else if (own->line < own->lines && own->k < depth) {
     const SB_GLOBAL sb_u8* run = factor + own->offset * SB_BYTES;
-    if (PACKET_BYTES == 8) held->half_packet = sb_load_bits(run, 0, 8);
-    SB_UNROLLED
-    for (sb_i32 i = 0; i < RUN_BYTES / 16; ++i) held->packets[i] = sb_load16(run + 16 * i);
+    if (RUN_BYTES == 8) held->half_packet = sb_load_bits(run, 0, 8);
+    if (RUN_BYTES == 16) held->packet = sb_load16(run);
   }
   own->offset += own->advance;
 }
@@ -87,17 +90,17 @@ SB_FUNCTION real element_of(const Held* held, sb_i32 i, int packed) {
 }
 
 SB_FUNCTION void share(const Fetcher* own, const Held* held, SB_LOCAL real* slab) {
-  real elements[SB_SPAN];
+  real elements[RUN];
   SB_UNROLLED
-  for (sb_i32 i = 0; i < SB_SPAN; ++i) elements[i] = element_of(held, i, own->packed);
+  for (sb_i32 i = 0; i < RUN; ++i) elements[i] = element_of(held, i, own->packed);
   if (own->line_gap == 1) {
     // Visibly aligned, so that the stores merge. One by one they would crowd a few banks.
-    SB_LOCAL real* run = slab + own->k * PITCH + own->line / 4 * 4;
+    SB_LOCAL real* run = slab + own->k * PITCH + own->line / RUN * RUN;
     SB_UNROLLED
-    for (sb_i32 i = 0; i < SB_SPAN; ++i) run[i] = elements[i];
+    for (sb_i32 i = 0; i < RUN; ++i) run[i] = elements[i];
   } else {
     SB_UNROLLED
-    for (sb_i32 i = 0; i < SB_SPAN; ++i)
+    for (sb_i32 i = 0; i < RUN; ++i)
       slab[(own->k + i * own->k_gap) * PITCH + own->line + i * own->line_gap] = elements[i];
   }
 }
@@ -105,8 +108,8 @@ SB_FUNCTION void share(const Fetcher* own, const Held* held, SB_LOCAL real* slab
 SB_KERNEL multiply_tiles(SB_PARAMS SbProductParams params, const SB_GLOBAL sb_u8* x,
                          const SB_GLOBAL sb_u8* y, const SB_GLOBAL real* bias,
                          SB_GLOBAL real* partials, SB_GLOBAL sb_u8* out) {
-  SB_SHARED real x_slab[STEP * PITCH] __attribute__((aligned(16)));
-  SB_SHARED real y_slab[STEP * PITCH] __attribute__((aligned(16)));
+  SB_SHARED real x_slabs[2 * SLAB] __attribute__((aligned(16)));
+  SB_SHARED real y_slabs[2 * SLAB] __attribute__((aligned(16)));
   const sb_u32 tile = (sb_u32)sb_group() / (sb_u32)params.slices;
   const sb_i64 slice = (sb_u32)sb_group() % (sb_u32)params.slices;
   const sb_u32 band = tile / (sb_u32)params.tiles_across;
@@ -133,14 +136,18 @@ SB_KERNEL multiply_tiles(SB_PARAMS SbProductParams params, const SB_GLOBAL sb_u8
   fetch(&of_x, x, depth, &x_held);
   fetch(&of_y, y, depth, &y_held);
   for (sb_i64 done = STEP; done < depth + STEP; done += STEP) {
+    const sb_i32 stage = (sb_u32)done / STEP % 2;
+    SB_LOCAL real* x_slab = x_slabs + stage * SLAB;
+    SB_LOCAL real* y_slab = y_slabs + stage * SLAB;
     share(&of_x, &x_held, x_slab);
     share(&of_y, &y_held, y_slab);
-    sb_barrier();
-    // The next step's loads travel while this one multiplies.
+    // The next step's loads travel while this one waits and multiplies.
     fetch(&of_x, x, depth - done, &x_held);
     fetch(&of_y, y, depth - done, &y_held);
+    sb_barrier();
     if (has_results) {
-      SB_ROLLED
+      // The next term's factors are read from local memory while this one's are multiplied.
+#pragma unroll 2
       for (sb_i32 k = 0; k < STEP; ++k) {
         SB_UNROLLED
         for (sb_i32 i = 0; i < SB_SPAN * SB_SPAN; ++i) {
@@ -156,7 +163,6 @@ SB_KERNEL multiply_tiles(SB_PARAMS SbProductParams params, const SB_GLOBAL sb_u8
         chains[i] = 0;
       }
     }
-    sb_barrier();
   }
 
   // The bias is one more chain, loaded here since compilers keep a load behind any earlier store.

@@ -6,10 +6,14 @@
 
 namespace samebits {
 
-/// `out` is new and not empty. It is uint32 for plain words, and otherwise floating.
+/// `out` is new and not empty. It is uint32 for plain words, bool for flags, or floating.
 struct RandomTask {
   SbKey key;
   const Tensor& out;
+  /// Two 64-bit integers on the device of `out`, which take the place of `key`.
+  const View* stored_key = nullptr;
+  /// As `sb_random_flag` takes it.
+  sb_u32 threshold = 0;
 
   [[nodiscard]] std::int64_t per_block() const { return size_of(out.dtype()) == 8 ? 2 : 4; }
 };
@@ -24,6 +28,7 @@ inline constexpr std::int64_t kRandomBatch = 128;
 struct RandomKernels {
   void (*blocks)(SbKey key, std::uint64_t first, SbRandomBlock* batch);
   void (*elements)(const SbRandomBlock* batch, DType type, void* out, std::int64_t count);
+  void (*flags)(const SbRandomBlock* batch, sb_u32 threshold, void* out, std::int64_t count);
 };
 
 template <Isa kIsa>
@@ -49,6 +54,13 @@ inline void random_elements(const SbRandomBlock* batch, DType type, void* out, s
   convert(double(), [&](std::int64_t i) {
     return static_cast<double>(static_cast<sb_i64>(load_as<sb_u64>(batch, i) >> 11)) * 0x1p-53;
   });
+}
+
+inline void random_flags(const SbRandomBlock* batch, sb_u32 threshold, void* out,
+                         std::int64_t count) {
+  SAMEBITS_INDEPENDENT_STEPS
+  for (std::int64_t i = 0; i < count; ++i)
+    store_as(out, i, sb_random_flag(load_as<sb_u32>(batch, i), threshold));
 }
 
 }  // namespace loops

@@ -20,7 +20,9 @@ typedef struct {
 
 typedef struct {
   SbKey key;
-  sb_i64 type, count;
+  sb_i64 type, count, threshold;
+  /// Where the seed and the offset lie, if the key is in a buffer.
+  sb_i64 seed_place, offset_place;
 } SbRandomParams;
 
 SB_FUNCTION SbRandomBlock sb_philox(SbKey key, sb_u64 number) {
@@ -39,6 +41,9 @@ SB_FUNCTION SbRandomBlock sb_philox(SbKey key, sb_u64 number) {
   }
   return block;
 }
+
+/// Whether the word's float32 element is at least `threshold` / 2^24.
+SB_FUNCTION sb_u8 sb_random_flag(sb_u32 word, sb_u32 threshold) { return word >> 8 >= threshold; }
 
 /// The bits of a uniform element, or for an integer type the word itself. float64 takes two words.
 SB_FUNCTION sb_u64 sb_random_element(sb_u32 word, sb_u32 next, SbType type) {

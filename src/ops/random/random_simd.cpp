@@ -41,7 +41,8 @@ namespace samebits {
 
 template <>
 RandomKernels random_kernels<simd::kIsa>() {
-  return {simd::philox_blocks, simd::kVectorised<loops::random_elements>};
+  return {simd::philox_blocks, simd::kVectorised<loops::random_elements>,
+          simd::kVectorised<loops::random_flags>};
 }
 
 }  // namespace samebits

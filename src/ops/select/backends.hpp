@@ -25,7 +25,7 @@ struct ExtremeTask {
 
 struct ModeTask {
   const View& x;
-  /// With one reduced loop.
+  /// The rows must have one reduced loop.
   const Rows& rows;
   KeyCodec codec;
   ModeTies ties;

@@ -4,7 +4,7 @@
 // last index that have it. Merging is commutative and associative, so launch geometry cannot
 // matter.
 
-#include "device/rows.h"
+#include "device/teams.h"
 #include "ops/sort/tile_sort.h"
 
 typedef struct {
@@ -55,26 +55,27 @@ SB_FUNCTION SbBest sb_better(SbBest a, SbBest b) {
   SB_GLOBAL sb_i64 *scores, SB_GLOBAL sb_i64 *firsts, SB_GLOBAL sb_i64 *lasts, \
       SB_GLOBAL sb_key *values
 
-/// Merges the bests of a team, and has its first member write the outputs.
-SB_FUNCTION void sb_finish(const SbBestParams* params, SbSeat seat, SbBest best,
-                           SB_LOCAL SbBest* shared, const SB_GLOBAL sb_key* x, SB_BEST_OUTPUTS) {
-  shared[sb_thread()] = best;
-  for (sb_i32 gap = seat.members / 2; gap > 0; gap /= 2) {
-    sb_barrier();
-    if (seat.member < gap) {
-      shared[sb_thread()] =
-          sb_better(shared[sb_thread()], shared[sb_thread() + gap * seat.spacing]);
-    }
+/// The words of local memory that sb_finish takes.
+#define SB_BEST_ROOM (3 * SB_GROUP_SIZE)
+
+/// Merges the bests of a team, and has its last member write the outputs.
+SB_FUNCTION void sb_finish(const SbBestParams* params, SbTeamMember self, SbBest best,
+                           SB_LOCAL sb_u64* room, const SB_GLOBAL sb_key* x, SB_BEST_OUTPUTS) {
+  SB_ROLLED
+  for (sb_i32 gap = 1; gap < self.members; gap *= 2) {
+    sb_u64 words[3] = {(sb_u64)best.score, (sb_u64)best.first, (sb_u64)best.last};
+    const int merges = sb_fetch_earlier(self, gap, words, 3, room);
+    const SbBest earlier = {(sb_i64)words[0], (sb_i64)words[1], (sb_i64)words[2]};
+    if (merges) best = sb_better(best, earlier);
   }
-  if (seat.member != 0 || seat.count == 0) return;
-  best = shared[sb_thread()];
-  const sb_i64 place = seat.row * params->teams.slices + seat.slice;
+  if (!sb_is_last(self) || self.count == 0) return;
+  const sb_i64 place = self.row * params->teams.slices + self.slice;
   if (scores) scores[place] = best.score;
   if (firsts) firsts[place] = best.first;
   if (lasts) lasts[place] = best.last;
   if (values) {
     values[place] =
-        x[sb_row_offset(&params->rows, seat.row) +
+        x[sb_row_offset(&params->rows, self.row) +
           sb_element_offset(&params->rows, params->value_at_last ? best.last : best.first)];
   }
 }

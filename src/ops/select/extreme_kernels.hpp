@@ -20,9 +20,10 @@ struct ColumnExtremes {
 };
 
 struct ExtremeKernels {
-  /// Over `count` (at least 1) consecutive elements. An end that is not wanted means nothing.
+  /// Searches `count` consecutive elements, at least one. An end that is not wanted means nothing.
   Extreme (*of_run)(const void* elements, std::int64_t count, const KeyCodec&, WantedEnds);
-  /// Over `rows.size` rows of `width` consecutive elements. Row numbers must fit the width.
+  /// Searches each column of `rows.size` rows of `width` consecutive elements. Row numbers must fit
+  /// the width.
   void (*of_columns)(const void* elements, Extent rows, std::int64_t width, const KeyCodec&,
                      ColumnExtremes);
   /// The index of `key` among consecutive elements, or -1.

@@ -63,7 +63,7 @@ struct MemoryOrder {
   /// Reduced strides are positive and falling, and broadcast loops are gone.
   Rows rows;
   Extents indices;
-  /// Of the element that comes first in memory.
+  /// The offset and the index of the element that comes first in memory.
   std::int64_t offset = 0;
   std::int64_t index = 0;
   /// How much later the last copy of a broadcast element is than its first.
@@ -109,9 +109,9 @@ class Search {
     return order_.rows.length < kShortestRun ? std::min(widest, kGatherBytes / row_bytes) : widest;
   }
 
-  void report(const Piece& piece, std::int64_t seat, const Extreme& best) {
-    if (partials_.empty()) return store_result(task_, piece.tile.row_at(seat), best);
-    partials_[piece.slice * task_.rows.count + piece.tile.row_at(seat)] = best;
+  void report(const Piece& piece, std::int64_t tile_row, const Extreme& best) {
+    if (partials_.empty()) return store_result(task_, piece.tile.row_at(tile_row), best);
+    partials_[piece.slice * task_.rows.count + piece.tile.row_at(tile_row)] = best;
   }
 
   /// A key that only one bit pattern has tells the value, which spares the search for its place.
@@ -129,14 +129,14 @@ class Search {
                               task_.codec.floating && partials_.empty();
     WantedEnds wanted{task_.first != nullptr || task_.values != nullptr, task_.last != nullptr};
     if (order_.indices.back().stride < 0) std::swap(wanted.first, wanted.last);
-    for (std::int64_t seat = 0; seat < piece.tile.across.size; ++seat) {
+    for (std::int64_t tile_row = 0; tile_row < piece.tile.across.size; ++tile_row) {
       const std::byte* row =
-          origin_ + (piece.tile.offset + seat * piece.tile.across.stride) * size_;
+          origin_ + (piece.tile.offset + tile_row * piece.tile.across.stride) * size_;
       if (values_alone &&
-          store_value_of(scan_row(row, piece, {}, worker).key, piece.tile.row_at(seat))) {
+          store_value_of(scan_row(row, piece, {}, worker).key, piece.tile.row_at(tile_row))) {
         continue;
       }
-      report(piece, seat, scan_row(row, piece, wanted, worker));
+      report(piece, tile_row, scan_row(row, piece, wanted, worker));
     }
   }
 
@@ -158,20 +158,20 @@ class Search {
     return best;
   }
 
-  /// For a block that holds its rows whole and in their own order.
+  /// The block must hold its rows whole and in their own order.
   template <class Key>
   void store_columns(const Tile tile, const std::byte* elements, const ColumnExtremes block) const {
     const std::int64_t stride = order_.rows.reduced.back().stride;
     const auto store_each = [&](void* out, const auto& result_at) {
-      for (std::int64_t seat = 0; out != nullptr && seat < tile.across.size; ++seat)
-        store_as(out, tile.row_at(seat), result_at(seat));
+      for (std::int64_t tile_row = 0; out != nullptr && tile_row < tile.across.size; ++tile_row)
+        store_as(out, tile.row_at(tile_row), result_at(tile_row));
     };
     const auto first = [&](std::int64_t i) -> std::int64_t { return load_as<Key>(block.first, i); };
     const auto last = [&](std::int64_t i) -> std::int64_t { return load_as<Key>(block.last, i); };
     store_each(task_.first, first);
     store_each(task_.last, last);
-    store_each(task_.values, [&](std::int64_t seat) {
-      return load_as<Key>(elements, seat * tile.across.stride + first(seat) * stride);
+    store_each(task_.values, [&](std::int64_t tile_row) {
+      return load_as<Key>(elements, tile_row * tile.across.stride + first(tile_row) * stride);
     });
   }
 
@@ -202,16 +202,17 @@ class Search {
           const std::int64_t run_index = order_.index_at(step);
           visit_width(size_, [&]<class Key>() {
             if (at_once) return store_columns<Key>(piece.tile, elements, block);
-            for (std::int64_t seat = 0; seat < across.size; ++seat) {
-              best[seat].merge(
-                  order_.indexed({load_as<Key>(block.keys, seat), load_as<Key>(block.first, seat),
-                                  load_as<Key>(block.last, seat)},
-                                 run_index));
+            for (std::int64_t tile_row = 0; tile_row < across.size; ++tile_row) {
+              best[tile_row].merge(order_.indexed(
+                  {load_as<Key>(block.keys, tile_row), load_as<Key>(block.first, tile_row),
+                   load_as<Key>(block.last, tile_row)},
+                  run_index));
             }
           });
         });
     if (at_once) return;
-    for (std::int64_t seat = 0; seat < across.size; ++seat) report(piece, seat, best[seat]);
+    for (std::int64_t tile_row = 0; tile_row < across.size; ++tile_row)
+      report(piece, tile_row, best[tile_row]);
   }
 
   const ExtremeTask& task_;

@@ -17,11 +17,11 @@ void mode_of_short_rows(const ModeTask& task, const ModeFinder<Key>& finder, int
   tiles.for_each([&](const Tile& tile, const std::byte* first_row, std::int64_t step, int worker) {
     KeyBuffers<Key>& buffer = buffers[worker];
     buffer.reserve(length);
-    for (std::int64_t seat = 0; seat < tile.across.size; ++seat) {
-      const std::byte* row = first_row + seat * step;
+    for (std::int64_t tile_row = 0; tile_row < tile.across.size; ++tile_row) {
+      const std::byte* row = first_row + tile_row * step;
       const KeyRange range = finder.reading.load_keys(row, length, task.codec, buffer.keys());
       const Tally mode = finder.mode_of(buffer.keys(), buffer.spare(), length, range);
-      store_result(task, tile.row_at(seat),
+      store_result(task, tile.row_at(tile_row),
                    finder.find(row, length, task.codec, mode.key, task.index), mode.count);
     }
   });

@@ -41,7 +41,7 @@ struct ModeFinder {
     return counting.longest_run(keys, count, ties);
   }
 
-  /// From one counter per key of the range.
+  /// `counts` has one counter for each key of the range.
   template <class Counter>
   Tally most_frequent(const Counter* counts, KeyRange range) const {
     const auto last = static_cast<std::int64_t>(range.spread());

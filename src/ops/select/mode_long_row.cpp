@@ -87,8 +87,8 @@ class LongRow {
       const std::int64_t bucket =
           task_.ties == ModeTies::smallest ? turn : buckets.count() - 1 - turn;
       KeyBuffers<Key>& buffer = row_.buffers(worker);
-      const std::int64_t count =
-          collect_contenders<Key>(buckets.pieces(bucket), best[worker].count + 1, buffer);
+      const std::int64_t count = collect_contenders<Key>(
+          buckets.pieces(bucket), best[worker].count + 1, finder_.counting, buffer);
       if (count == 0) return;
       best[worker].merge(
           finder_.mode_of(buffer.keys(), buffer.spare(), count, buckets.range(bucket)), task_.ties);

@@ -83,12 +83,12 @@ namespace samebits {
 
 template <>
 ModeKernels<std::int32_t> mode_kernels<simd::kIsa>() {
-  return {simd::longest_run, simd::count_few};
+  return {simd::longest_run, simd::count_few, simd::kVectorised<count_copies<std::int32_t>>};
 }
 
 template <>
 ModeKernels<std::int64_t> mode_kernels<simd::kIsa>() {
-  return {simd::longest_run, simd::count_few};
+  return {simd::longest_run, simd::count_few, simd::kVectorised<count_copies<std::int64_t>>};
 }
 
 }  // namespace samebits

@@ -31,12 +31,12 @@ ExtremeKernels extreme_kernels<Isa::portable>(const KeyCodec& codec) {
 
 template <>
 ModeKernels<std::int32_t> mode_kernels<Isa::portable>() {
-  return {longest_run, count_few};
+  return {longest_run, count_few, count_copies};
 }
 
 template <>
 ModeKernels<std::int64_t> mode_kernels<Isa::portable>() {
-  return {longest_run, count_few};
+  return {longest_run, count_few, count_copies};
 }
 
 }  // namespace samebits

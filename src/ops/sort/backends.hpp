@@ -25,7 +25,7 @@ struct RowOutputs {
   std::int64_t length;
   std::int64_t stride;
 
-  /// Of a row's first result.
+  /// The offset of a row's first result.
   [[nodiscard]] std::int64_t offset(std::int64_t row) const {
     return stride == 1 ? row * length : row / stride * stride * length + row % stride;
   }

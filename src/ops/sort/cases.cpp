@@ -57,6 +57,15 @@ void add_sorts(std::vector<Case>& cases) {
     cases.push_back(
         {"median_low", {{dtype, {30, 70}, Pattern::specials, Layout::transposed}}, {{"axis", {}}}});
   }
+  // These go by radix. The first has two slices, of which one has two tiles.
+  cases.push_back(as_if_large({"argsort", {{DType::float16, {4133}, Pattern::bits}}}));
+  cases.push_back(as_if_large({"argsort",
+                               {{DType::float64, {2, 2051}, Pattern::specials}},
+                               {{"descending", true}},
+                               Size::medium}));
+  cases.push_back(as_if_large({"argsort", {{DType::int64, {2051}, Pattern::bits}}}));
+  cases.push_back(
+      as_if_large({"mode", {{DType::int8, {2, 2051}, Pattern::bits}}, {{"axis", axis(1)}}}));
   cases.push_back({"cummin", {{DType::float32, {8200}, Pattern::normal}}});
   cases.push_back({"topk",
                    {{DType::bfloat16, {140001}, Pattern::normal}},

@@ -14,7 +14,7 @@ SB_KERNEL collect_entries(SB_PARAMS SbSearchParams params, const SB_GLOBAL sb_u8
     const sb_i64 key = sb_key_at(&params.reader, x, stretch.offset + i * stride);
     const int is_after = key > search.key_high || (key == search.key_high && i > search.index_high);
     if (params.wanted == 1 ? !sb_in_search(&search, key, i) : is_after) continue;
-    const sb_i64 seat = sb_global_add(&counters[stretch.row * SB_COUNTERS + SB_ENTRY_COUNTER], 1);
-    if (seat < params.wanted) entries[stretch.row * params.wanted + seat] = sb_make_entry(key, i);
+    const sb_i64 self = sb_global_add(&counters[stretch.row * SB_COUNTERS + SB_ENTRY_COUNTER], 1);
+    if (self < params.wanted) entries[stretch.row * params.wanted + self] = sb_make_entry(key, i);
   }
 }

@@ -27,7 +27,7 @@ typedef struct {
 /// A radix selection narrows these ranges a digit at a time, until they hold one entry of the row.
 typedef struct {
   sb_i64 key_low, key_high, index_low, index_high;
-  /// Of the wanted entry, among those in the ranges.
+  /// `rank` is the wanted entry's place among those in the ranges.
   sb_i64 rank, done;
 } SbSearch;
 

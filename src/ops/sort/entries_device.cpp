@@ -18,7 +18,7 @@ SbReader device_reader(const KeyCodec& codec) {
   return {device_codec(codec), codec.bytes, codec.floating ? 1 : 0};
 }
 
-/// With `long_entries`, for 64-bit keys with an index beside them.
+/// `long_entries` builds the kernel for 64-bit keys with an index beside them.
 Kernel entry_kernel(std::string_view file, bool long_entries = false) {
   Kernel kernel = keyed_kernel(file, codec_of(DType::int64));
   if (long_entries) kernel.constants.emplace_back("SB_LONG_ENTRIES", 1);
@@ -76,7 +76,7 @@ class DeviceSort {
   void sort(const Buffer& given) const {
     Rows rows = task_.rows;
     if (given) rows.length = task_.out.length;
-    const TilePlan plan = plan_tiles(task_.x, rows, task_.codec);
+    const TilePlan plan = plan_tiles(task_.x, rows, task_.codec, !given);
     const SbSortParams params{plan.tiling,
                               device_reader(task_.codec),
                               {task_.out.length, task_.out.stride},
@@ -86,8 +86,10 @@ class DeviceSort {
     accelerator_.launch(entry_kernel("ops/sort/sort_entries.cl", long_entries_), plan.groups,
                         params, {x_, given.get(), runs.get(), task_.out.values, task_.out.indices});
     if (!runs) return;
-    merge_tiles(accelerator_, entry_kernel("ops/sort/merge_runs.cl", long_entries_), plan, runs,
-                given ? given : allocate_entries(rows.length));
+    const Sortable sortable{entry_kernel({}, long_entries_).constants, task_.codec.bytes,
+                            long_entries_ ? 0 : 32};
+    finish_long_rows(accelerator_, sortable, plan, runs,
+                     given ? given : allocate_entries(rows.length));
     accelerator_.launch(entry_kernel("ops/sort/write_entries.cl", long_entries_), plan.groups,
                         params, {x_, runs.get(), task_.out.values, task_.out.indices});
   }

@@ -7,6 +7,7 @@
 namespace samebits {
 
 KeyCodec codec_of(DType dtype, Order order) {
+  require_arithmetic_type(dtype);
   if (is_complex(dtype)) {
     throw TypeError(concat("expected a real type, got ", dtype, "; complex numbers have no order"));
   }

@@ -27,7 +27,7 @@ struct KeyCodec {
     return static_cast<std::int64_t>(~std::uint64_t{0} << (8 * bytes - 1));
   }
 
-  /// Of a floating type: the keys that several bit patterns have.
+  /// The keys that several bit patterns of a floating type share.
   [[nodiscard]] std::array<std::int64_t, 2> shared_keys() const { return {0, nan}; }
 };
 

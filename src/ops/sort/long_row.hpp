@@ -130,7 +130,7 @@ class Buckets {
 
   [[nodiscard]] std::int64_t count() const { return std::ssize(pivots_); }
 
-  /// For a bucket that is not empty.
+  /// The bucket must not be empty.
   [[nodiscard]] KeyRange range(std::int64_t bucket) const {
     return {bucket == 0 ? std::numeric_limits<Entry>::min() : pivots_[bucket - 1] + 1,
             pivots_[bucket]};
@@ -172,6 +172,9 @@ class Buckets {
              const Entry* pivots, std::int64_t buckets, std::int32_t* ends) const {
     const std::int64_t half = buckets / 2;
     if (half == 1) to = out;
+    // The last splits write to memory from both ends, which the hardware does not foresee.
+    for (std::int32_t i = begin; half == 2 && i < end; i += 64 / sizeof(Entry))
+      __builtin_prefetch(out + i, 1);
     const auto middle = static_cast<std::int32_t>(
         begin + sorting_.partition(from + begin, to + begin, end - begin, pivots[half - 1]));
     ends[half - 1] = middle;

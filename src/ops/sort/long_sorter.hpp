@@ -7,7 +7,7 @@
 
 namespace samebits {
 
-/// As `Sorter`, for one long row with any stride, and with all threads.
+/// Does the work of `Sorter` with all threads, for one long row with any stride.
 template <class Key>
 class LongSorter {
  public:
@@ -99,7 +99,7 @@ class LongSorter {
     });
   }
 
-  /// For a `count` so small that each chunk's own leaders are few.
+  /// This suits a `count` so small that each chunk's own leaders are few.
   Source shortlist_by_chunk(std::int64_t count, Shortlist& shortlist) {
     std::vector<std::vector<std::int64_t>> lists(row_.chunks());
     row_.for_each_chunk([&](std::int64_t chunk, int worker) {

@@ -24,9 +24,9 @@ void run_across_rows(const RunningTask& task, const RunningKernels& kernels, int
   const std::int64_t stretches = ceil_div(side, width);
   WorkerScratch gathered(threads, width * bytes);
   parallel_for(planes * stretches, threads, [&](std::int64_t number, int worker) {
-    const std::int64_t seat = number % stretches * width;
-    const std::int64_t row = number / stretches * side + seat;
-    const std::int64_t count = std::min(width, side - seat);
+    const std::int64_t start = number % stretches * width;
+    const std::int64_t row = number / stretches * side + start;
+    const std::int64_t count = std::min(width, side - start);
     const Extent inner = rows.kept.back();
     const bool packed = inner.stride == 1 && row % inner.size + count <= inner.size;
     const std::int64_t offset = offset_at(rows.kept, row);
@@ -80,9 +80,9 @@ void run_along_rows(const RunningTask& task, const RunningKernels& kernels, int 
     parallel_for(tiling.pieces(), threads, [&](std::int64_t number, int worker) {
       const Piece piece = tiling.piece(number);
       const Tile& tile = piece.tile;
-      for (std::int64_t seat = 0; seat < tile.across.size; ++seat) {
-        visit(task.x.bytes() + (tile.offset + seat * tile.across.stride) * bytes, tile.row_at(seat),
-              piece, worker);
+      for (std::int64_t tile_row = 0; tile_row < tile.across.size; ++tile_row) {
+        visit(task.x.bytes() + (tile.offset + tile_row * tile.across.stride) * bytes,
+              tile.row_at(tile_row), piece, worker);
       }
     });
   };

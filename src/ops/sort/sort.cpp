@@ -31,7 +31,7 @@ class Along {
 
   [[nodiscard]] std::int64_t length() const { return rows_.length; }
 
-  /// With `length` results for each row. An output that is not wanted is the other one again.
+  /// Each row gets `length` results. An output that is not wanted is the other one again.
   template <class Task>
   [[nodiscard]] Selected run(std::int64_t length, Wanted wanted) const {
     Shape shape = input_.shape();

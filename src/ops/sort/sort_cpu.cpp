@@ -15,14 +15,12 @@ void unstage(const RowOutputs& out, const Tile& tile, void* to, const void* stag
   if (to == nullptr) return;
   std::array<std::int64_t, 64> starts;
   for (std::int64_t first = 0; first < tile.across.size; first += std::ssize(starts)) {
-    const std::int64_t seats = std::min(std::ssize(starts), tile.across.size - first);
-    for (std::int64_t seat = 0; seat < seats; ++seat)
-      starts[seat] = out.offset(tile.row_at(first + seat));
+    const std::int64_t count = std::min<std::int64_t>(starts.size(), tile.across.size - first);
+    for (std::int64_t j = 0; j < count; ++j) starts[j] = out.offset(tile.row_at(first + j));
     visit_width(bytes, [&, length = out.length, stride = out.stride]<class Bits>() {
       for (std::int64_t i = 0; i < length; ++i) {
-        for (std::int64_t seat = 0; seat < seats; ++seat)
-          store_as(to, starts[seat] + i * stride,
-                   load_as<Bits>(staged, (first + seat) * length + i));
+        for (std::int64_t j = 0; j < count; ++j)
+          store_as(to, starts[j] + i * stride, load_as<Bits>(staged, (first + j) * length + i));
       }
     });
   }
@@ -43,9 +41,10 @@ void sort_short_rows(const SortTask& task, const Sorting& sorting, int threads) 
     const RowOutputs stage{staged && out.values != nullptr ? values.of(worker) : nullptr,
                            staged && out.indices != nullptr ? indices.of(worker) : nullptr,
                            out.length, 1};
-    for (std::int64_t seat = 0; seat < tile.across.size; ++seat) {
-      const Line row{first_row + seat * step, {task.rows.length, 1}};
-      const Sink sink = staged ? stage.sink(seat, bytes) : out.sink(tile.row_at(seat), bytes);
+    for (std::int64_t tile_row = 0; tile_row < tile.across.size; ++tile_row) {
+      const Line row{first_row + tile_row * step, {task.rows.length, 1}};
+      const Sink sink =
+          staged ? stage.sink(tile_row, bytes) : out.sink(tile.row_at(tile_row), bytes);
       if (task.rank) {
         write_one(row, sorters[worker].index_at_rank(row, *task.rank, task.nan_wins), bytes, sink);
       } else {

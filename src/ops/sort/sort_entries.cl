@@ -19,7 +19,7 @@ SB_KERNEL sort_entries(SB_PARAMS SbSortParams params, const SB_GLOBAL sb_u8* x,
     }
     tile[sb_slot(position)] = entry;
   }
-  sb_sort_segments(tile, (sb_i32)tiling->segment_bits);
+  sb_sort_segments(tile, tiling->by_radix ? 0 : (sb_i32)tiling->segment_bits);
 
   for (sb_i32 position = sb_thread(); position < SB_TILE; position += SB_GROUP_SIZE) {
     if (!sb_tile_holds(tiling, position)) continue;

@@ -8,6 +8,8 @@ typedef struct {
   SbRows rows;
   SbCodec codec;
   sb_i64 segment_bits, tiles_per_row;
+  /// Whether a radix sort follows, so that the tiles need no sorting.
+  sb_i64 by_radix;
 } SbTiling;
 
 /// Merges sorted runs of `run` keys in pairs, within rows of `length` keys.

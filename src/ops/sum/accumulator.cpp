@@ -13,23 +13,23 @@ namespace {
 
 using Words = std::vector<std::int64_t>;
 
-/// The recipe of one real sum that an accumulator keeps: SB_SUM, or SB_NORM for the squares.
-SbRecipe kept_recipe(int statistic, DType dtype) {
-  return make_recipe(statistic, part_dtype(dtype), DType::float64, 1);
+/// The reduction of one real sum that an accumulator keeps: SB_SUM, or SB_NORM for the squares.
+SbReduction kept_reduction(int statistic, DType dtype) {
+  return make_reduction(statistic, part_dtype(dtype), DType::float64, 1);
 }
 
 Words zeros(int statistic, DType dtype, const Shape& shape) {
-  const SbRecipe recipe = kept_recipe(statistic, dtype);
-  const std::int64_t words_each = std::int64_t{sb_total_words(&recipe)} * parts_of(dtype);
+  const SbReduction reduction = kept_reduction(statistic, dtype);
+  const std::int64_t words_each = std::int64_t{sb_total_words(&reduction)} * parts_of(dtype);
   return Words(byte_count(element_count(shape), 8 * words_each) / 8);
 }
 
-/// Both are carried, and `into` is again afterwards.
+/// Both must have had their carries propagated, and `into` has again afterwards.
 void add_words(Words& into, const Words& from, int statistic, DType dtype) {
-  const SbRecipe recipe = kept_recipe(statistic, dtype);
+  const SbReduction reduction = kept_reduction(statistic, dtype);
   std::transform(from.begin(), from.end(), into.begin(), into.begin(), std::plus());
-  for (std::size_t i = 0; i < into.size(); i += sb_total_words(&recipe))
-    sb_totals_carry(&into[i], &recipe);
+  for (std::size_t i = 0; i < into.size(); i += sb_total_words(&reduction))
+    sb_totals_carry(&into[i], &reduction);
 }
 
 std::string describe(const Accumulator& accumulator) {
@@ -42,6 +42,7 @@ std::string describe(const Accumulator& accumulator) {
 Accumulator::Accumulator(DType dtype, const Shape& shape, const AccumulatorOptions& options)
     : dtype_(dtype), shape_(shape), has_squares_(options.squares) {
   entry_point("Accumulator", [&] {
+    require_arithmetic_type(dtype);
     sums_ = zeros(SB_SUM, dtype, shape);
     if (has_squares_) squares_ = zeros(SB_NORM, dtype, shape);
   });
@@ -49,6 +50,7 @@ Accumulator::Accumulator(DType dtype, const Shape& shape, const AccumulatorOptio
 
 void Accumulator::add(const View& x) {
   entry_point("Accumulator.add", [&] {
+    require_arithmetic_type(x.dtype());
     if (x.dtype() != dtype_) throw TypeError(concat("expected ", dtype_, ", got ", x.dtype()));
     const int leading = x.rank() - shape_.size();
     if (leading < 0 || Shape(x.shape().begin() + leading, x.shape().end()) != shape_) {
@@ -61,7 +63,7 @@ void Accumulator::add(const View& x) {
     batch.count_ = terms.x.rows.length;
     const auto fill = [&](Words& words, int statistic) {
       if (words.empty()) return;
-      total_rows_exactly(kept_recipe(statistic, dtype_), terms,
+      total_rows_exactly(kept_reduction(statistic, dtype_), terms,
                          isa_of(x.device().is_host() ? x.device() : Device()),
                          [&](std::int64_t row, Totals& totals) {
                            totals.carry();
@@ -96,19 +98,20 @@ Tensor Accumulator::finish(int statistic, std::optional<DType> dtype, double cor
     if (statistic >= SB_NORM && !has_squares_)
       throw ValueError("this needs an accumulator made with squares");
     Tensor result(result_dtype(statistic, dtype_, dtype), shape_);
-    const SbRecipe recipe = make_recipe(statistic, dtype_, result.dtype(), count_, correction);
+    const SbReduction reduction =
+        make_reduction(statistic, dtype_, result.dtype(), count_, correction);
     const int parts = parts_of(dtype_);
-    const int linear = sb_words(sb_linear_scale(recipe.input));
-    const int quadratic = sb_words(sb_quadratic_scale(recipe.input));
-    for (std::int64_t i = 0; i < result.size() * (is_linear(recipe) ? parts : 1); ++i) {
-      Totals totals(recipe);
-      if (is_linear(recipe)) std::copy_n(&sums_[i * linear], linear, totals.words());
-      for (int part = 0; part < parts && !is_linear(recipe); ++part) {
+    const int linear = sb_words(sb_linear_scale(reduction.input));
+    const int quadratic = sb_words(sb_quadratic_scale(reduction.input));
+    for (std::int64_t i = 0; i < result.size() * (is_linear(reduction) ? parts : 1); ++i) {
+      Totals totals(reduction);
+      if (is_linear(reduction)) std::copy_n(&sums_[i * linear], linear, totals.words());
+      for (int part = 0; part < parts && !is_linear(reduction); ++part) {
         const std::int64_t* squares = &squares_[(i * parts + part) * quadratic];
         std::transform(squares, squares + quadratic, totals.words(), totals.words(), std::plus());
       }
-      std::copy_n(sums_.data() + i * sb_plain_sums(&recipe) * linear,
-                  sb_plain_sums(&recipe) * linear, totals.words() + quadratic);
+      std::copy_n(sums_.data() + i * sb_plain_sums(&reduction) * linear,
+                  sb_plain_sums(&reduction) * linear, totals.words() + quadratic);
       totals.store_result(result.mutable_bytes(), i);
     }
     return result;

@@ -121,13 +121,13 @@ void require_consistent(const std::int64_t* sum, const std::int64_t* squares, DT
                         std::int64_t count) {
   if (sb_is_finite_sum(sum) != sb_is_finite_sum(squares))
     refuse("only one of a sum and its squares is finite");
-  const SbRecipe recipe = make_recipe(SB_VAR, part_dtype(dtype), DType::float64, count);
-  Totals totals(recipe);
-  const int quadratic = sb_plain_sum_at(&recipe, 0);
+  const SbReduction reduction = make_reduction(SB_VAR, part_dtype(dtype), DType::float64, count);
+  Totals totals(reduction);
+  const int quadratic = sb_plain_sum_at(&reduction, 0);
   std::copy_n(squares, quadratic, totals.words());
   std::copy_n(sum, totals.size() - quadratic, totals.words() + quadratic);
-  sb_center(totals.words(), &recipe);
-  if (sb_take_magnitude(totals.words(), sb_main_scale(&recipe)) != 0)
+  sb_center(totals.words(), &reduction);
+  if (sb_take_magnitude(totals.words(), sb_main_scale(&reduction)) != 0)
     refuse("its squares are too small for its sum");
 }
 
@@ -167,9 +167,9 @@ Accumulator Accumulator::from_bytes(std::string_view bytes) {
 
     const std::string_view name = reader.text(reader.integer(1));
     int type_number = 0;
-    while (type_number < kDTypeCount && name_of(static_cast<DType>(type_number)) != name)
+    while (type_number < kArithmeticTypeCount && name_of(static_cast<DType>(type_number)) != name)
       ++type_number;
-    if (type_number == kDTypeCount) refuse("its element type is unknown");
+    if (type_number == kArithmeticTypeCount) refuse("its element type is unknown");
     const auto dtype = static_cast<DType>(type_number);
     const bool squares = reader.integer(1) != 0;
     Shape shape;

@@ -7,14 +7,14 @@
 #include <cstdint>
 
 #include "cpu/isa.hpp"
-#include "ops/sum/recipe.hpp"
+#include "ops/sum/reduction.hpp"
 #include "ops/sum/terms.hpp"
 
 namespace samebits {
 
 /// The result of row r goes to part `first + r * step` of `out`.
 struct ReduceTask {
-  const SbRecipe& recipe;
+  const SbReduction& reduction;
   const Terms& terms;
   void* out;
   std::int64_t first = 0;
@@ -23,14 +23,15 @@ struct ReduceTask {
 
 /// Writes every prefix sum of the rows of x to the same place in y. Rows have one loop.
 struct ScanTask {
-  const SbRecipe& recipe;
+  const SbReduction& reduction;
   const Terms& terms;
 };
 
 /// Adds element i of each row of x to element `index[i]` of that row of y. Rows have one loop,
-/// whose size in y is `destinations`. The index is on the host, one axis, and in range.
+/// whose size in y is `destinations`. The index has one axis. On the host it is in range, and a
+/// device skips what is not.
 struct ScatterTask {
-  const SbRecipe& recipe;
+  const SbReduction& reduction;
   const Terms& terms;
   const View& index;
   std::int64_t destinations;

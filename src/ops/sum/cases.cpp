@@ -1,6 +1,7 @@
 // The cases of the sums.
 
 #include "cases/family.hpp"
+#include "ops/expansion/expansion.hpp"
 #include "samebits/sum.hpp"
 
 namespace samebits::cases {
@@ -86,6 +87,39 @@ void add_others(std::vector<Case>& cases) {
   });
 }
 
+/// Long rows in slices of several turns, and indices that name few of many destinations, so that
+/// some groups are far above the average.
+void add_uneven(std::vector<Case>& cases) {
+  const Arguments along = {{"axis", axis(0)}};
+  cases.push_back({"cumsum", {{DType::float32, {8301}, Pattern::normal}}, along});
+  cases.push_back(
+      {"cumsum", {{DType::float32, {600, 33}, Pattern::cancelling}}, along, Size::medium});
+  for (const auto& [type, pattern] :
+       {std::pair(DType::float32, Pattern::halfway), std::pair(DType::float64, Pattern::cancelling),
+        std::pair(DType::int16, Pattern::bits)}) {
+    cases.push_back({"index_add",
+                     {{type, {2600}, Pattern::specials},
+                      {DType::int32, {2570}, Pattern::classes, Layout::reversed},
+                      {type, {2570}, pattern}},
+                     along,
+                     type == DType::float32 ? Size::small : Size::medium});
+  }
+}
+
+void add_expansions(std::vector<Case>& cases) {
+  constexpr std::array kSpread = {Layout::contiguous, Layout::reversed, Layout::contiguous,
+                                  Layout::sliced};
+  const auto add = [&](DType type, std::int64_t count, Pattern pattern, Layout layout) {
+    cases.push_back({"grow_expansions",
+                     {{DType::float64, {2, count}, pattern}, {type, {count}, pattern, layout}}});
+  };
+  std::size_t turn = 0;
+  for (const DType type : {DType::float32, DType::float64, DType::float16, DType::bfloat16}) {
+    for (const Pattern pattern : {Pattern::normal, Pattern::specials, Pattern::bits})
+      add(type, 301, pattern, in_turn(kSpread, turn++));
+  }
+}
+
 void add_large(std::vector<Case>& cases) {
   constexpr std::int64_t kLong = 1 << 24;
   const Input vector{DType::float32, {kLong}, Pattern::normal};
@@ -148,6 +182,11 @@ Tensors run_index_add(const Tensors& in, const Arguments& given, Device device) 
   return {index_add(in[0], in[1], in[2], {.axis = *one_axis(given), .device = device})};
 }
 
+Tensors run_grow_expansions(const Tensors& in, const Arguments& /*given*/, Device device) {
+  const Tensor pairs = to_device(in[0], in[0].device());
+  return {pairs, grow_expansions(pairs, in[1], device)};
+}
+
 }  // namespace
 
 Family sum_family() {
@@ -159,9 +198,12 @@ Family sum_family() {
                             {"std", var_runner(std)},
                             {"vecdot", run_vecdot},
                             {"cumsum", run_cumsum},
-                            {"index_add", run_index_add}}};
+                            {"index_add", run_index_add},
+                            {"grow_expansions", run_grow_expansions}}};
   add_reductions(family.cases);
   add_others(family.cases);
+  add_uneven(family.cases);
+  add_expansions(family.cases);
   add_large(family.cases);
   return family;
 }

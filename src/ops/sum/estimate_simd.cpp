@@ -15,11 +15,12 @@ namespace {
 
 /// One vector of elements as type T, which they have already or are widened to.
 template <class T, class Stored>
-HWY_INLINE hn::Vec<hn::ScalableTag<T>> terms(const void* array, std::int64_t i) {
+HWY_INLINE hn::Vec<hn::ScalableTag<T>> terms(const void* array, std::int64_t i,
+                                             std::int64_t ahead = 8192) {
   if constexpr (std::is_same_v<Stored, T>) {
-    return load_streaming(hn::ScalableTag<T>(), array, i);
+    return load_once(hn::ScalableTag<T>(), array, i, ahead);
   } else {
-    const auto bits = load_streaming(hn::Rebind<std::uint16_t, Floats>(), array, i, 4096);
+    const auto bits = load_streaming(hn::Rebind<std::uint16_t, Floats>(), array, i, ahead / 2);
     if constexpr (std::is_same_v<Stored, BFloat16>) {
       return hn::BitCast(Floats(),
                          hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<Floats>(), bits)));
@@ -61,9 +62,10 @@ void add_runs(const Block& given, Balls balls, bool fresh) {
       // A second set of sums need not wait for the first one's additions.
       if (last >= 16 * kLanes<D>) {
         LaneSums<T, kSummand> others;
+        const std::int64_t ahead = block.is_small ? 0 : 8192;
         for (; i + kLanes<D> < last; i += 2 * kLanes<D>) {
-          sums.add(terms<T, Stored>(x, i), hn::Zero(d));
-          others.add(terms<T, Stored>(x, i + kLanes<D>), hn::Zero(d));
+          sums.add(terms<T, Stored>(x, i, ahead), hn::Zero(d));
+          others.add(terms<T, Stored>(x, i + kLanes<D>, ahead), hn::Zero(d));
         }
         sums.merge(others);
       }
@@ -76,6 +78,31 @@ void add_runs(const Block& given, Balls balls, bool fresh) {
     SbBall ball = sums.total(depth);
     if (!fresh) sb_ball_merge(&ball, balls.get(line));
     balls.set(line, ball);
+  }
+}
+
+void add_moments(const Block& given, Balls sums, Balls squares, bool fresh) {
+  const Block block = given;
+  const Floats d;
+  const std::int64_t last = block.width - kLanes<Floats>;
+  const auto depth = static_cast<double>(ceil_div(block.width, kLanes<Floats>));
+  const auto repeated = hn::FirstN(d, round_up(block.width, kLanes<Floats>) - block.width);
+  for (std::int64_t line = 0; line < block.lines; ++line) {
+    const float* x = static_cast<const float*>(block.x) + line * block.x_stride;
+    LaneSums<float, Summand::plain> first;
+    LaneSums<float, Summand::square> second;
+    const auto add = [&](FloatVector terms) HWY_ATTR {
+      first.add(terms, terms);
+      second.add(terms, terms);
+    };
+#pragma GCC unroll 2
+    for (std::int64_t i = 0; i < last; i += kLanes<Floats>) add(load_once(d, x, i));
+    add(hn::IfThenElse(repeated, hn::Set(d, -0.0F), load(d, x, last)));
+    for (auto [ball, balls] :
+         {std::pair(first.total(depth), sums), std::pair(second.total(depth), squares)}) {
+      if (!fresh) sb_ball_merge(&ball, balls.get(line));
+      balls.set(line, ball);
+    }
   }
 }
 
@@ -150,6 +177,8 @@ void add_columns(const Block& given, Balls balls, bool fresh) {
   // Four lines and four prefetched ones fill the eight ways of a cache set, if they all share one.
   const std::int64_t lines_at_once = line_bytes % 1024 == 0 ? 4 : 8;
   const std::int64_t ahead = lines_at_once * line_bytes;
+  // The processor foresees several lines at once only if each has its own pages.
+  const bool prefetches = !block.is_small || line_bytes < 4096;
   // The last vector overlaps the one before it, and both must merge with the balls as they were.
   const std::int64_t last = block.width - kLanes<D>;
   constexpr int kHalves = kLanes<D> / kLanes<Doubles>;
@@ -163,19 +192,27 @@ void add_columns(const Block& given, Balls balls, bool fresh) {
     for (std::int64_t next = 0; next < block.width; next += kLanes<D>) {
       const std::int64_t i = std::min(next, last);
       Sums sums = top == 0 ? Sums() : parked[next / kLanes<D>];
-      for (std::int64_t line = top; line < bottom; ++line) {
-        sums.add(load_streaming(D(), block.x, line * block.x_stride + i, ahead),
-                 factors<T, kSummand>(block, line, i));
+      const auto add = [&](std::int64_t line) HWY_ATTR {
+        const std::int64_t place = line * block.x_stride + i;
+        if (prefetches) prefetch_ahead(static_cast<const T*>(block.x) + place, ahead);
+        sums.add(in_register(load(D(), block.x, place)), factors<T, kSummand>(block, line, i));
+      };
+      if (kSummand == Summand::plain && !prefetches && bottom - top == 8) {
+        // With an instruction for each line, the processor sees each one's steps.
+        SB_UNROLLED
+        for (int line = 0; line < 8; ++line) add(top + line);
+      } else {
+        for (std::int64_t line = top; line < bottom; ++line) add(line);
       }
       if (bottom < block.lines) {
         new (parked + next / kLanes<D>) Sums(sums);
         continue;
       }
       for (int half = 0; half < kHalves; ++half) {
-        const std::int64_t seat = i + half * kLanes<Doubles>;
+        const std::int64_t lane = i + half * kLanes<Doubles>;
         BallVector<> ball = sums.ball(half, static_cast<double>(block.lines));
-        if (!fresh) ball.merge(i == last ? at_last[half] : BallVector<>::load(balls, seat));
-        ball.store(balls, seat);
+        if (!fresh) ball.merge(i == last ? at_last[half] : BallVector<>::load(balls, lane));
+        ball.store(balls, lane);
       }
     }
   }
@@ -228,7 +265,8 @@ EstimateKernels estimate_kernels<simd::kIsa>() {
           simd::prefixes,
           kVectorised<portable::scan_short_rows>,
           simd::scan,
-          runs_of_halves};
+          runs_of_halves,
+          simd::add_moments};
 }
 
 }  // namespace samebits

@@ -116,7 +116,7 @@ void add_some_floats(std::int64_t* sum, SbScale scale, const float* x, std::int6
     LaneSums<float, Summand::plain> sums;
 #pragma GCC unroll 2
     for (std::int64_t i = begin; i < end; i += kLanes<Floats>)
-      sums.add(load_streaming(Floats(), x, i), hn::Zero(Floats()));
+      sums.add(load_once(Floats(), x, i), hn::Zero(Floats()));
     const BallVector<> lower = sums.ball(0, kDepth);
     const BallVector<> upper = sums.ball(1, kDepth);
     if (!hn::AllTrue(d, hn::Eq(hn::Add(lower.error, upper.error), hn::Zero(d)))) {

@@ -22,6 +22,8 @@ struct Block {
   std::int64_t y_stride;
   std::int64_t lines;
   std::int64_t width;
+  /// Whether the whole array may lie in the last cache, where prefetching only takes time.
+  bool is_small = false;
 };
 
 /// An array of balls, field by field. Wrapping integer sums keep their bits in `hi`.
@@ -68,7 +70,7 @@ struct EstimateKernels {
   Adders (*adders)(Work, Summand);
   void (*widen)(const void* from, SbType, std::int64_t count, void* to, Work);
   /// Replaces `sums[0]` by the statistic, from the sums that sb_estimate takes.
-  void (*estimate)(const SbRecipe&, const Balls* sums, std::int64_t count);
+  void (*estimate)(const SbReduction&, const Balls* sums, std::int64_t count);
   /// Writes the results that settle to `out`, lists the others in `refused`, and counts those.
   std::int64_t (*settle)(Balls, std::int64_t count, SbType, void* out, std::int32_t* refused);
   /// Ball i becomes `before` plus elements 0 to i, for up to kMostLines elements.
@@ -82,6 +84,9 @@ struct EstimateKernels {
                bool to_odd) = nullptr;
   /// `Adders::runs` for 16-bit floats that have not been widened. May be null.
   Adder (*runs_of_halves)(SbType, Summand) = nullptr;
+  /// `Adders::runs` for floats and for their squares in one pass. A line must fill a vector. May be
+  /// null.
+  void (*moments)(const Block&, Balls sums, Balls squares, bool fresh) = nullptr;
 };
 
 /// The fall-back: any number of floating elements, or of their products, into a sum of exact.h.

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "cpu/simd.hpp"
+#include "cpu/load_once_simd.hpp"
 #include "ops/sum/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -110,7 +110,7 @@ class FloatRange {
                               hn::Mul(reach, hn::Set(d, count * 0x1p-53)));
   }
 
-  /// The same for `count` terms from any lanes.
+  /// Bounds the error of adding `count` terms from any of the lanes.
   [[nodiscard]] HWY_INLINE double total_error(double count) const {
     return sb_plain_sum_error(count, largest(), least());
   }

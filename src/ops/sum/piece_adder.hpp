@@ -13,29 +13,31 @@ class PieceAdder {
   using Sums = std::array<Balls, SB_MOST_BALLS>;
 
   /// With `lossless`, the balls are of use only if they have no error.
-  PieceAdder(const SbRecipe& recipe, const Terms& terms, const Summer& summer, bool lossless)
-      : recipe_(recipe),
+  PieceAdder(const SbReduction& reduction, const Terms& terms, const Summer& summer, bool lossless)
+      : reduction_(reduction),
         x_(terms.x),
         y_(terms.y),
         summer_(summer),
         lossless_(lossless),
         halves_(reads_halves()),
-        main_(adders(is_linear(recipe_)    ? Summand::plain
-                     : has_factor(recipe_) ? Summand::product
-                                           : Summand::square)),
+        main_(adders(is_linear(reduction_)    ? Summand::plain
+                     : has_factor(reduction_) ? Summand::product
+                                              : Summand::square)),
         plain_(adders(Summand::plain)),
         by_columns_(prefers_columns(x_.rows, shortest_run(), kFewestColumns)),
-        y_across_(y_.rows.kept[closest_kept_loop(x_.rows)].stride) {}
+        y_across_(y_.rows.kept[closest_kept_loop(x_.rows)].stride),
+        is_small_(x_.rows.count * x_.rows.length <= kCachedBytes / reduction_.input.bytes) {}
 
   /// How many balls a row has.
   [[nodiscard]] int sums() const {
-    return has_factor(recipe_) ? recipe_.parts : 1 + sb_plain_sums(&recipe_);
+    return has_factor(reduction_) ? reduction_.parts : 1 + sb_plain_sums(&reduction_);
   }
 
   [[nodiscard]] std::int64_t tile_width() const {
+    // Balls are settled eight at a time.
     if (!by_columns_)
-      return std::min(kMostBalls,
-                      std::max<std::int64_t>((1 << 14) / x_.rows.length, interleaved() ? 16 : 0));
+      return std::min(kMostBalls, std::max<std::int64_t>(round_up((1 << 14) / x_.rows.length, 8),
+                                                         interleaved() ? 16 : 0));
     // Lines that must be prepared should be many enough to outweigh merging their balls.
     const std::int64_t across = x_.rows.kept[closest_kept_loop(x_.rows)].stride;
     return summer_.in_place(across) ? 4096 / size_of(summer_.work()) : across == 1 ? 256 : 128;
@@ -48,7 +50,7 @@ class PieceAdder {
     const auto packs = [&](const TermArray& array, std::int64_t across) {
       return across == 1 && array.rows.reduced[0].stride == width;
     };
-    if (width > 1 && width < kFewestColumns && length >= kFold * kFold && recipe_.parts == 1 &&
+    if (width > 1 && width < kFewestColumns && length >= kFold * kFold && reduction_.parts == 1 &&
         x_.rows.reduced.size() == 1 && summer_.in_place(1) && packs(x_, piece.tile.across.stride) &&
         packs(y_, y_across_)) {
       return add_folded(piece, sums, scratch);
@@ -60,21 +62,22 @@ class PieceAdder {
  private:
   static constexpr std::int64_t kFewestColumns = 16;
   static constexpr std::int64_t kFold = 16;
+  static constexpr std::int64_t kCachedBytes = 12 << 20;
 
   [[nodiscard]] bool has_unit_steps() const {
-    return recipe_.parts == 1 && x_.rows.reduced.size() == 1 && x_.rows.reduced[0].stride == 1 &&
+    return reduction_.parts == 1 && x_.rows.reduced.size() == 1 && x_.rows.reduced[0].stride == 1 &&
            y_.rows.reduced[0].stride == 1;
   }
 
   /// Whether runs of 16-bit floats go to the kernels as they are.
   [[nodiscard]] bool reads_halves() const {
     return summer_.kernels().runs_of_halves != nullptr && summer_.work() == Work::float32 &&
-           recipe_.input.bytes == 2 && has_unit_steps();
+           reduction_.input.bytes == 2 && has_unit_steps();
   }
 
   [[nodiscard]] Adders adders(Summand summand) const {
     Adders chosen = summer_.kernels().adders(summer_.work(), summand);
-    if (halves_) chosen.runs = summer_.kernels().runs_of_halves(recipe_.input, summand);
+    if (halves_) chosen.runs = summer_.kernels().runs_of_halves(reduction_.input, summand);
     return chosen;
   }
 
@@ -83,27 +86,29 @@ class PieceAdder {
     const bool packed = x_.rows.reduced.size() == 1 &&
                         summer_.in_place(x_.rows.reduced[0].stride) &&
                         x_.rows.kept[closest_kept_loop(x_.rows)].stride == x_.rows.length;
-    return packed && is_linear(recipe_) && summer_.work() == Work::float32 ? 8 : 48;
+    return packed && is_linear(reduction_) && summer_.work() == Work::float32 ? 8 : 48;
   }
 
   /// Whether rows share cache lines, though too few of them for columns.
   [[nodiscard]] bool interleaved() const { return prefers_columns(x_.rows, 0, 2); }
 
   /// Feeds one part of a block to each sum that sb_estimate wants it in.
-  void add(decltype(&Adders::runs) shape, const Block& block, int part, const Sums& sums,
-           std::int64_t seat, bool fresh) const {
-    if (has_factor(recipe_)) return (main_.*shape)(block, sums[part].from(seat), fresh);
-    (main_.*shape)(block, sums[0].from(seat), fresh && part == 0);
-    if (recipe_.statistic >= SB_VAR) (plain_.*shape)(block, sums[1 + part].from(seat), fresh);
+  void add(decltype(&Adders::runs) shape, Block block, int part, const Sums& sums,
+           std::int64_t tile_row, bool fresh) const {
+    block.is_small = is_small_;
+    if (has_factor(reduction_)) return (main_.*shape)(block, sums[part].from(tile_row), fresh);
+    (main_.*shape)(block, sums[0].from(tile_row), fresh && part == 0);
+    if (reduction_.statistic >= SB_VAR)
+      (plain_.*shape)(block, sums[1 + part].from(tile_row), fresh);
   }
 
   /// Where a piece starts in x and, for products, in y.
   [[nodiscard]] Block block_at(const Piece& piece, std::int64_t step) const {
     const auto element = [&](const TermArray& array) {
       return static_cast<const std::byte*>(array.base) +
-             array.offset(piece.tile.row, step) * recipe_.input.bytes;
+             array.offset(piece.tile.row, step) * reduction_.input.bytes;
     };
-    return {element(x_), 0, has_factor(recipe_) ? element(y_) : nullptr, 0, 0, 0};
+    return {element(x_), 0, has_factor(reduction_) ? element(y_) : nullptr, 0, 0, 0};
   }
 
   /// A few columns that fill their lines: kFold lines count as one, which is wide enough for
@@ -121,10 +126,10 @@ class PieceAdder {
       step += block.lines * folded;
     }
     for (int sum = 0; sum < this->sums(); ++sum) {
-      for (std::int64_t seat = 0; seat < width; ++seat) {
-        sums[sum].set(seat, wide[sum].get(seat));
+      for (std::int64_t tile_row = 0; tile_row < width; ++tile_row) {
+        sums[sum].set(tile_row, wide[sum].get(tile_row));
         for (std::int64_t line = 1; line < kFold; ++line)
-          summer_.merge(sums[sum], wide[sum].from(line * width), seat);
+          summer_.merge(sums[sum], wide[sum].from(line * width), tile_row);
       }
     }
   }
@@ -144,22 +149,22 @@ class PieceAdder {
   void add_columns(const Piece& piece, const Sums& sums, SumScratch& scratch) const {
     const Extent across = piece.tile.across;
     const bool in_place =
-        summer_.in_place(across.stride) && (!has_factor(recipe_) || y_across_ == 1);
+        summer_.in_place(across.stride) && (!has_factor(reduction_) || y_across_ == 1);
     // Shorter blocks are more often provably exact, and totals need every block to be.
     const std::int64_t most = lossless_ ? kMostLines / 4 : kMostLines;
     const std::int64_t longest =
         in_place ? most : std::min(most, SumScratch::kElements / across.size);
     for_each_run(x_.rows.reduced, piece.begin, piece.end, longest,
                  [&](std::int64_t step, std::int64_t offset, std::int64_t count) {
-                   for (int part = 0; part < recipe_.parts; ++part) {
+                   for (int part = 0; part < reduction_.parts; ++part) {
                      const Lines x =
                          summer_.read(x_.base, x_.origin + piece.tile.offset + offset + part,
                                       {count, x_.rows.reduced.back().stride}, across, scratch, 0);
-                     const Lines y = !has_factor(recipe_)
+                     const Lines y = !has_factor(reduction_)
                                          ? Lines{}
                                          : summer_.read(y_.base,
                                                         y_.offset(piece.tile.row, step) +
-                                                            sb_partner(recipe_.statistic, part),
+                                                            sb_partner(reduction_.statistic, part),
                                                         {count, y_.rows.reduced.back().stride},
                                                         {across.size, y_across_}, scratch, 1);
                      add(&Adders::columns,
@@ -172,28 +177,28 @@ class PieceAdder {
   void add_runs(const Piece& piece, const Sums& sums, SumScratch& scratch) const {
     const Extent across = piece.tile.across;
     const std::int64_t y_offset = y_.row_offset(piece.tile.row);
-    for_each_block(
-        x_.rows.reduced, piece.begin, piece.end, kLongestRun,
-        [&](std::int64_t begin, std::int64_t end) {
-          for (std::int64_t seat = 0; seat < across.size; ++seat) {
-            for (int part = 0; part < recipe_.parts; ++part) {
-              const void* x =
-                  summer_.read_run(x_, x_.origin + piece.tile.offset + seat * across.stride + part,
-                                   begin, end, scratch, 0, summer_.work());
-              const void* y =
-                  !has_factor(recipe_)
-                      ? nullptr
-                      : summer_.read_run(
-                            y_, y_offset + seat * y_across_ + sb_partner(recipe_.statistic, part),
-                            begin, end, scratch, 1, summer_.work());
-              add(&Adders::runs, {x, 0, y, 0, 1, end - begin}, part, sums, seat,
-                  begin == piece.begin);
-            }
-          }
-        });
+    for_each_block(x_.rows.reduced, piece.begin, piece.end, kLongestRun,
+                   [&](std::int64_t begin, std::int64_t end) {
+                     for (std::int64_t tile_row = 0; tile_row < across.size; ++tile_row) {
+                       for (int part = 0; part < reduction_.parts; ++part) {
+                         const void* x = summer_.read_run(
+                             x_, x_.origin + piece.tile.offset + tile_row * across.stride + part,
+                             begin, end, scratch, 0, summer_.work());
+                         const void* y =
+                             !has_factor(reduction_)
+                                 ? nullptr
+                                 : summer_.read_run(y_,
+                                                    y_offset + tile_row * y_across_ +
+                                                        sb_partner(reduction_.statistic, part),
+                                                    begin, end, scratch, 1, summer_.work());
+                         add(&Adders::runs, {x, 0, y, 0, 1, end - begin}, part, sums, tile_row,
+                             begin == piece.begin);
+                       }
+                     }
+                   });
   }
 
-  const SbRecipe& recipe_;
+  const SbReduction& reduction_;
   const TermArray& x_;
   const TermArray& y_;
   const Summer& summer_;
@@ -203,6 +208,7 @@ class PieceAdder {
   const Adders plain_;
   const bool by_columns_;
   const std::int64_t y_across_;
+  const bool is_small_;
 };
 
 }  // namespace samebits

@@ -117,27 +117,28 @@ inline void widen(const void* from, SbType type, std::int64_t count, void* to, W
 }
 
 template <int kStatistic>
-void estimate_each(const SbRecipe recipe, const Balls* sums, std::int64_t count) {
+void estimate_each(const SbReduction reduction, const Balls* sums, std::int64_t count) {
   const Balls main = sums[0];
   const Balls second = sums[1];
   const Balls third = sums[2];
-  const bool has_second = kStatistic >= SB_VAR || recipe.parts == 2;
-  const bool has_third = kStatistic >= SB_VAR && recipe.parts == 2;
+  const bool has_second = kStatistic >= SB_VAR || reduction.parts == 2;
+  const bool has_third = kStatistic >= SB_VAR && reduction.parts == 2;
   SAMEBITS_INDEPENDENT_STEPS
   for (std::int64_t i = 0; i < count; ++i) {
     const std::array<SbBall, SB_MOST_BALLS> balls = {
         main.get(i), has_second ? second.get(i) : SbBall{}, has_third ? third.get(i) : SbBall{}};
-    main.set(i, sb_estimate(balls.data(), &recipe, kStatistic));
+    main.set(i, sb_estimate(balls.data(), &reduction, kStatistic));
   }
 }
 
-inline void estimate(const SbRecipe& recipe, const Balls* sums, std::int64_t count) {
-  if (recipe.statistic == SB_MEAN) estimate_each<SB_MEAN>(recipe, sums, count);
-  if (recipe.statistic == SB_DOT && recipe.parts == 2) estimate_each<SB_DOT>(recipe, sums, count);
-  if (recipe.statistic == SB_CROSS) estimate_each<SB_CROSS>(recipe, sums, count);
-  if (recipe.statistic == SB_NORM) estimate_each<SB_NORM>(recipe, sums, count);
-  if (recipe.statistic == SB_VAR) estimate_each<SB_VAR>(recipe, sums, count);
-  if (recipe.statistic == SB_STD) estimate_each<SB_STD>(recipe, sums, count);
+inline void estimate(const SbReduction& reduction, const Balls* sums, std::int64_t count) {
+  if (reduction.statistic == SB_MEAN) estimate_each<SB_MEAN>(reduction, sums, count);
+  if (reduction.statistic == SB_DOT && reduction.parts == 2)
+    estimate_each<SB_DOT>(reduction, sums, count);
+  if (reduction.statistic == SB_CROSS) estimate_each<SB_CROSS>(reduction, sums, count);
+  if (reduction.statistic == SB_NORM) estimate_each<SB_NORM>(reduction, sums, count);
+  if (reduction.statistic == SB_VAR) estimate_each<SB_VAR>(reduction, sums, count);
+  if (reduction.statistic == SB_STD) estimate_each<SB_STD>(reduction, sums, count);
 }
 
 /// `settle` for balls [begin, end).
@@ -254,7 +255,7 @@ class FloatBins {
   /// Neighbours go to different copies, so that they need not wait for each other.
   static constexpr std::int64_t kCopies = 4;
 
-  /// By sign and the top five bits of the exponent.
+  /// A term's sign and the top five bits of its exponent choose its bin.
   std::array<double, 64 * kCopies> bins_;
 };
 

@@ -19,18 +19,18 @@ int threads_to_read(const Rows& rows) {
 
 /// Totals `count` rows, of which number i is `row_at(i)`, slicing them if they are few.
 template <class RowAt>
-void total_exactly(Summer& summer, const SbRecipe& recipe, const Terms& terms, int threads,
+void total_exactly(Summer& summer, const SbReduction& reduction, const Terms& terms, int threads,
                    std::int64_t count, const RowAt& row_at, const TakeTotals& take) {
   const std::int64_t length = terms.x.rows.length;
   const Tiling tiling(packed_rows(count, length),
                       ceil_div(1 << 14, std::max<std::int64_t>(length, 1)), threads);
-  std::vector<Totals> merged(tiling.slices() > 1 ? count : 0, Totals(recipe));
+  std::vector<Totals> merged(tiling.slices() > 1 ? count : 0, Totals(reduction));
   std::mutex merging;
   parallel_for(tiling.pieces(), threads, [&](std::int64_t index, int worker) {
     const Piece piece = tiling.piece(index);
-    for (std::int64_t seat = 0; seat < piece.tile.across.size; ++seat) {
-      const std::int64_t i = piece.tile.row_at(seat);
-      Totals totals(recipe);
+    for (std::int64_t tile_row = 0; tile_row < piece.tile.across.size; ++tile_row) {
+      const std::int64_t i = piece.tile.row_at(tile_row);
+      Totals totals(reduction);
       summer.add_exactly(totals, terms, row_at(i), piece.begin, piece.end, worker);
       if (merged.empty()) {
         take(row_at(i), totals);
@@ -44,17 +44,17 @@ void total_exactly(Summer& summer, const SbRecipe& recipe, const Terms& terms, i
   for (std::int64_t i = 0; i < std::ssize(merged); ++i) take(row_at(i), merged[i]);
 }
 
-class Reduction {
+class Reducer {
  public:
   /// With `take`, each row's exact totals go there, and no result is written.
-  Reduction(const ReduceTask& task, Isa isa, const TakeTotals* take = nullptr)
+  Reducer(const ReduceTask& task, Isa isa, const TakeTotals* take = nullptr)
       : task_(task),
         take_(take),
-        recipe_(task.recipe),
+        reduction_(task.reduction),
         x_(task.terms.x),
         threads_(threads_to_read(x_.rows)),
-        summer_(recipe_, isa, threads_),
-        adder_(recipe_, task.terms, summer_, take != nullptr),
+        summer_(reduction_, isa, threads_),
+        adder_(reduction_, task.terms, summer_, take != nullptr),
         sums_(adder_.sums()),
         tiling_(x_.rows, adder_.tile_width(), threads_),
         partials_(tiling_.slices() > 1 ? tiling_.pieces() * sums_ * 3 * tiling_.width() : 0) {}
@@ -68,11 +68,11 @@ class Reduction {
                             : partial(index);
       adder_.add_piece(piece, sums, scratch);
       if (!partials_.empty()) return;
-      for (const std::int32_t seat : settle(piece.tile, sums, scratch)) {
-        Totals totals(recipe_);
-        summer_.add_exactly(totals, task_.terms, piece.tile.row_at(seat), 0, x_.rows.length,
+      for (const std::int32_t tile_row : settle(piece.tile, sums, scratch)) {
+        Totals totals(reduction_);
+        summer_.add_exactly(totals, task_.terms, piece.tile.row_at(tile_row), 0, x_.rows.length,
                             worker);
-        store(piece.tile.row_at(seat), totals);
+        store(piece.tile.row_at(tile_row), totals);
       }
     });
     if (!partials_.empty()) finish_slices();
@@ -93,25 +93,25 @@ class Reduction {
   std::span<const std::int32_t> settle(const Tile& tile, const Sums& sums,
                                        SumScratch& scratch) const {
     if (take_ != nullptr) return take_lossless(tile, sums[0], scratch);
-    summer_.kernels().estimate(recipe_, sums.data(), tile.across.size);
+    summer_.kernels().estimate(reduction_, sums.data(), tile.across.size);
     return summer_.settle(sums[0], task_.out, task_.first + tile.row * task_.step,
                           {tile.across.size, tile.row_step * task_.step}, scratch);
   }
 
-  /// A ball that has lost nothing is the exact sum. Returns the seats of the others.
+  /// A ball that has lost nothing is the exact sum. Returns the other rows of the tile.
   std::span<const std::int32_t> take_lossless(const Tile& tile, Balls balls,
                                               SumScratch& scratch) const {
     std::size_t refusals = 0;
-    for (std::int32_t seat = 0; seat < tile.across.size; ++seat) {
-      const SbBall ball = balls.get(seat);
+    for (std::int32_t tile_row = 0; tile_row < tile.across.size; ++tile_row) {
+      const SbBall ball = balls.get(tile_row);
       if (ball.error != 0 || !std::isfinite(ball.hi) || !std::isfinite(ball.lo)) {
-        scratch.refused[refusals++] = seat;
+        scratch.refused[refusals++] = tile_row;
         continue;
       }
-      Totals totals(recipe_);
-      sb_add_double(totals.words(), sb_main_scale(&recipe_), ball.hi);
-      if (ball.lo != 0) sb_add_double(totals.words(), sb_main_scale(&recipe_), ball.lo);
-      (*take_)(tile.row_at(seat), totals);
+      Totals totals(reduction_);
+      sb_add_double(totals.words(), sb_main_scale(&reduction_), ball.hi);
+      if (ball.lo != 0) sb_add_double(totals.words(), sb_main_scale(&reduction_), ball.lo);
+      (*take_)(tile.row_at(tile_row), totals);
     }
     return {scratch.refused.data(), refusals};
   }
@@ -130,23 +130,23 @@ class Reduction {
       for (std::int64_t slice = 1; slice < tiling_.slices(); ++slice) {
         const Sums more = partial(first + slice);
         for (int sum = 0; sum < sums_; ++sum) {
-          for (std::int64_t seat = 0; seat < tile.across.size; ++seat)
-            summer_.merge(sums[sum], more[sum], seat);
+          for (std::int64_t tile_row = 0; tile_row < tile.across.size; ++tile_row)
+            summer_.merge(sums[sum], more[sum], tile_row);
         }
       }
-      for (const std::int32_t seat : settle(tile, sums, summer_.scratch(0)))
-        refused.push_back(tile.row_at(seat));
+      for (const std::int32_t tile_row : settle(tile, sums, summer_.scratch(0)))
+        refused.push_back(tile.row_at(tile_row));
     }
     if (refused.empty()) return;
     total_exactly(
-        summer_, recipe_, task_.terms, threads_, std::ssize(refused),
+        summer_, reduction_, task_.terms, threads_, std::ssize(refused),
         [&](std::int64_t i) { return refused[i]; },
         [&](std::int64_t row, Totals& totals) { store(row, totals); });
   }
 
   const ReduceTask& task_;
   const TakeTotals* take_;
-  const SbRecipe& recipe_;
+  const SbReduction& reduction_;
   const TermArray& x_;
   const int threads_;
   Summer summer_;
@@ -157,36 +157,36 @@ class Reduction {
   std::vector<double> partials_;
 };
 
-bool is_long_plain_sum(const SbRecipe& recipe, const Terms& terms) {
+bool is_long_plain_sum(const SbReduction& reduction, const Terms& terms) {
   const Extent inner = terms.x.rows.reduced.back();
-  return is_linear(recipe) && recipe.input.kind == SB_FLOATING && inner.stride == 1 &&
+  return is_linear(reduction) && reduction.input.kind == SB_FLOATING && inner.stride == 1 &&
          inner.size >= 8 * kLongestRun;
 }
 
-void total_without_estimate(const SbRecipe& recipe, const Terms& terms, Isa isa,
+void total_without_estimate(const SbReduction& reduction, const Terms& terms, Isa isa,
                             const TakeTotals& take) {
   const int threads = threads_to_read(terms.x.rows);
-  Summer summer(recipe, isa, threads);
+  Summer summer(reduction, isa, threads);
   total_exactly(
-      summer, recipe, terms, threads, terms.x.rows.count, [](std::int64_t row) { return row; },
+      summer, reduction, terms, threads, terms.x.rows.count, [](std::int64_t row) { return row; },
       take);
 }
 
 }  // namespace
 
-void total_rows_exactly(const SbRecipe& recipe, const Terms& terms, Isa isa,
+void total_rows_exactly(const SbReduction& reduction, const Terms& terms, Isa isa,
                         const TakeTotals& take) {
-  if (!is_linear(recipe) || terms.x.rows.length == 0 || is_long_plain_sum(recipe, terms))
-    return total_without_estimate(recipe, terms, isa, take);
-  const ReduceTask task{recipe, terms, nullptr};
-  Reduction(task, isa, &take).run();
+  if (!is_linear(reduction) || terms.x.rows.length == 0 || is_long_plain_sum(reduction, terms))
+    return total_without_estimate(reduction, terms, isa, take);
+  const ReduceTask task{reduction, terms, nullptr};
+  Reducer(task, isa, &take).run();
 }
 
 void run_on_cpu(const ReduceTask& task, Isa isa) {
-  if (can_estimate(task.recipe) && !is_long_plain_sum(task.recipe, task.terms))
-    return Reduction(task, isa).run();
+  if (can_estimate(task.reduction) && !is_long_plain_sum(task.reduction, task.terms))
+    return Reducer(task, isa).run();
   FallbackCounter::note(task.terms.x.rows.count);
-  total_without_estimate(task.recipe, task.terms, isa, [&](std::int64_t row, Totals& totals) {
+  total_without_estimate(task.reduction, task.terms, isa, [&](std::int64_t row, Totals& totals) {
     totals.store_result(task.out, task.first + row * task.step);
   });
 }

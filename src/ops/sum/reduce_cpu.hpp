@@ -11,7 +11,7 @@ namespace samebits {
 using TakeTotals = std::function<void(std::int64_t row, Totals& totals)>;
 
 /// Calls `take(row, totals)` once for each row, from any thread, with its exact totals.
-void total_rows_exactly(const SbRecipe& recipe, const Terms& terms, Isa isa,
+void total_rows_exactly(const SbReduction& reduction, const Terms& terms, Isa isa,
                         const TakeTotals& take);
 
 }  // namespace samebits

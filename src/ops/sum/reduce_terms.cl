@@ -1,86 +1,40 @@
 // A team of threads sums each slice of each row. With `partials` it writes the slice's state there;
-// otherwise it writes the result, and an estimate notes whether it was refused.
+// otherwise it writes the result. An estimate clears the row's mark, and sets it if it is refused.
 
 #include "ops/sum/state.h"
 
-#if SB_STATE == SB_BALL_STATE
-typedef SbState Shared;
-
-SB_FUNCTION void merge_team(SbState* state, const SbRecipe* recipe, SbSeat seat,
-                            SB_LOCAL Shared* shared, int due) {
-  shared[sb_thread()] = *state;
-  for (sb_i32 gap = seat.members / 2; gap > 0; gap /= 2) {
-    sb_barrier();
-    if (seat.member < gap) {
-#pragma unroll
-      for (sb_i32 i = 0; i < SB_BALLS; ++i)
-        sb_ball_merge(&state->balls[i], shared[sb_thread() + gap * seat.spacing].balls[i]);
-      shared[sb_thread()] = *state;
-    }
-  }
-}
-#else
-typedef sb_u64 Shared;
-
-/// Word by word, as whole exact states would not fit local memory. A group with nothing due skips
-/// it.
-SB_FUNCTION void merge_team(SbState* state, const SbRecipe* recipe, SbSeat seat,
-                            SB_LOCAL Shared* shared, int due) {
-  SB_LOCAL sb_i32* any_due = (SB_LOCAL sb_i32*)(shared + SB_GROUP_SIZE);
-  if (sb_thread() == 0) *any_due = 0;
-  sb_barrier();
-  if (due) {
-    sb_state_carry(state, recipe);
-    sb_local_max(any_due, 1);
-  }
-  sb_barrier();
-  const sb_i32 words = *any_due && seat.members > 1 ? sb_state_words(recipe) : 0;
-  // One loop over words and steps together, which is far quicker for CPU drivers to compile.
-  sb_i32 gap = seat.members;
-  for (sb_i32 word = 0; word < words;) {
-    if (gap == seat.members) {
-      shared[sb_thread()] = due ? (sb_u64)state->words[word] : 0;
-    } else if (seat.member < gap) {
-      shared[sb_thread()] += shared[sb_thread() + gap * seat.spacing];
-      state->words[word] = (sb_i64)shared[sb_thread()];
-    }
-    sb_barrier();
-    word += gap == 1;
-    gap = gap == 1 ? seat.members : gap / 2;
-  }
-}
-#endif
-
-SB_FUNCTION void add_term(SbState* state, const SbRecipe* recipe, const SB_GLOBAL sb_u8* x,
+SB_FUNCTION void add_term(SbState* state, const SbReduction* reduction, const SB_GLOBAL sb_u8* x,
                           const SB_GLOBAL sb_u8* y, SbOffsets at) {
-  const sb_i32 bytes = sb_input_type(recipe).bytes;
-  const int has_factor = recipe->statistic == SB_DOT || recipe->statistic == SB_CROSS;
-  for (sb_i32 part = 0; part < recipe->parts; ++part) {
+  const sb_i32 bytes = sb_input_type(reduction).bytes;
+  const int has_factor = reduction->statistic == SB_DOT || reduction->statistic == SB_CROSS;
+  for (sb_i32 part = 0; part < reduction->parts; ++part) {
     sb_state_add(
-        state, recipe, sb_load_bits(x, at.x + part, bytes),
-        has_factor ? sb_load_bits(y, at.y + sb_partner(recipe->statistic, part), bytes) : 0, part);
+        state, reduction, sb_load_bits(x, at.x + part, bytes),
+        has_factor ? sb_load_bits(y, at.y + sb_partner(reduction->statistic, part), bytes) : 0,
+        part);
   }
 }
 
 #if SB_INPUT_BYTES != 0
 /// Real terms along one loop, four at a time so that the waits for them overlap. Returns the first
 /// of this thread's terms that is left.
-SB_FUNCTION sb_i32 add_fours(SbState* state, const SbRecipe* recipe, const SB_GLOBAL sb_u8* x,
-                             const SB_GLOBAL sb_u8* y, SbOffsets row, SbOffsets step, SbSeat seat) {
-  const int has_factor = SB_BALLS > 1 && recipe->statistic == SB_DOT;
-  sb_i32 i = seat.member;
+SB_FUNCTION sb_i32 add_fours(SbState* state, const SbReduction* reduction, const SB_GLOBAL sb_u8* x,
+                             const SB_GLOBAL sb_u8* y, SbOffsets row, SbOffsets step,
+                             SbTeamMember self) {
+  const int has_factor = SB_BALLS > 1 && reduction->statistic == SB_DOT;
+  sb_i32 i = self.member;
   SB_ROLLED
-  for (; i + 3 * seat.members < seat.count; i += 4 * seat.members) {
+  for (; i + 3 * self.members < self.count; i += 4 * self.members) {
     sb_u64 terms[4];
     sb_u64 factors[4];
     SB_UNROLLED
     for (sb_i32 j = 0; j < 4; ++j) {
-      const sb_i64 index = seat.begin + i + j * seat.members;
+      const sb_i64 index = self.begin + i + j * self.members;
       terms[j] = sb_load_bits(x, row.x + index * step.x, SB_INPUT_BYTES);
       factors[j] = has_factor ? sb_load_bits(y, row.y + index * step.y, SB_INPUT_BYTES) : 0;
     }
     SB_UNROLLED
-    for (sb_i32 j = 0; j < 4; ++j) sb_state_add(state, recipe, terms[j], factors[j], 0);
+    for (sb_i32 j = 0; j < 4; ++j) sb_state_add(state, reduction, terms[j], factors[j], 0);
   }
   return i;
 }
@@ -106,16 +60,16 @@ SB_FUNCTION void add_plainly(PlainSum* plain, SbType type, sb_u32 bits) {
 
 /// Sums this thread's share of a packed slice with one double addition a term, 16 bytes at a time.
 /// If the range does not prove that exact, goes over the same terms again with a ball.
-SB_FUNCTION void add_packed(SbState* state, const SbRecipe* recipe, const SB_GLOBAL sb_u8* x,
-                            SbSeat seat) {
-  const SbType type = sb_input_type(recipe);
+SB_FUNCTION void add_packed(SbState* state, const SbReduction* reduction, const SB_GLOBAL sb_u8* x,
+                            SbTeamMember self) {
+  const SbType type = sb_input_type(reduction);
   const sb_i32 width = 16 / SB_INPUT_BYTES;
-  const sb_i32 head = (sb_i32)sb_min((sb_i64)((0 - (size_t)x) & 15) / SB_INPUT_BYTES, seat.count);
-  const sb_i32 tail = head + (seat.count - head) / width * width;
+  const sb_i32 head = (sb_i32)sb_min((sb_i64)((0 - (size_t)x) & 15) / SB_INPUT_BYTES, self.count);
+  const sb_i32 tail = head + (self.count - head) / width * width;
   PlainSum plain = {sb_empty_ball().hi, 0, 0xffffffff};
   sb_i32 count = 0;
 #pragma unroll 4
-  for (sb_i32 i = head + seat.member * width; i < tail; i += seat.members * width, count += width) {
+  for (sb_i32 i = head + self.member * width; i < tail; i += self.members * width, count += width) {
     const sb_bytes16 loaded = sb_load16(x + (sb_i64)i * SB_INPUT_BYTES);
     const sb_u32 words[4] = {loaded.x, loaded.y, loaded.z, loaded.w};
 #pragma unroll
@@ -126,85 +80,87 @@ SB_FUNCTION void add_packed(SbState* state, const SbRecipe* recipe, const SB_GLO
   if (sb_plain_sum_error(count, sb_float(plain.largest), sb_float(plain.least_less_one + 1)) == 0) {
     sb_ball_add(&state->balls[0], plain.sum);
   } else {
-    for (sb_i32 i = head + seat.member * width; i < tail; i += seat.members * width) {
+    for (sb_i32 i = head + self.member * width; i < tail; i += self.members * width) {
       for (sb_i32 j = 0; j < width; ++j)
-        sb_state_add(state, recipe, sb_load_bits(x, i + j, SB_INPUT_BYTES), 0, 0);
+        sb_state_add(state, reduction, sb_load_bits(x, i + j, SB_INPUT_BYTES), 0, 0);
     }
   }
-  for (sb_i32 i = seat.member; i < head + seat.count - tail; i += seat.members) {
-    sb_state_add(state, recipe, sb_load_bits(x, i < head ? i : i - head + tail, SB_INPUT_BYTES), 0,
-                 0);
+  for (sb_i32 i = self.member; i < head + self.count - tail; i += self.members) {
+    sb_state_add(state, reduction, sb_load_bits(x, i < head ? i : i - head + tail, SB_INPUT_BYTES),
+                 0, 0);
   }
 }
 #define HAS_PACKED_SUM 1
 #endif
 
 SB_KERNEL reduce_terms(SB_PARAMS SbReduceParams params, const SB_GLOBAL sb_u8* x,
-                       const SB_GLOBAL sb_u8* y, const SB_GLOBAL sb_i64* groups,
-                       const SB_GLOBAL sb_i64* states, SB_GLOBAL sb_i64* partials,
-                       SB_GLOBAL sb_u8* out, SB_GLOBAL sb_i32* refused) {
-  SB_SHARED Shared shared[SB_GROUP_SIZE + 1];
+                       const SB_GLOBAL sb_u8* y, const SB_GLOBAL SbGroup* groups,
+                       const SB_GLOBAL sb_u32* sources, const SB_GLOBAL sb_i64* states,
+                       SB_GLOBAL sb_i64* partials, SB_GLOBAL sb_u8* out,
+                       SB_GLOBAL sb_i32* refused) {
+  SB_SHARED sb_u64 room[SB_ROOM];
   const SbTerms* terms = &params.terms;
-  const SbRecipe* recipe = &params.recipe;
+  const SbReduction* reduction = &params.reduction;
   const sb_i64 rows = terms->count * sb_max(params.groups, 1);
-  const SbSeat seat =
-      sb_take_seat(&params.teams, rows, params.partials ? params.partials : terms->length);
-  const int due = seat.row < rows && sb_is_due(refused, seat.row);
-  const sb_i32 words = sb_state_words(recipe);
-  sb_i64 place = params.first + seat.row * params.step;
-  SbState state;
-  if (SB_STATE != SB_EXACT_STATE || due) sb_state_clear(&state, recipe);
+  const SbTeamMember self =
+      sb_join_team(&params.teams, rows, params.partials ? params.partials : terms->length);
+  int due = self.row < rows && sb_is_due(refused, self.row);
+  if (SB_STATE == SB_BALL_STATE && due && sb_is_last(self) && self.slice == 0)
+    refused[self.row] = 0;
+  SbGroup group = {0, 0, 0};
+  if (due && params.groups) {
+    group = groups[params.first_group + self.row / terms->count];
+    due = group.count > 0;
+  }
+  const sb_i32 words = sb_state_words(reduction);
+  sb_i64 place = params.first + self.row * params.step;
+  SbState state = sb_empty_state(reduction, room, due);
 
   if (due && params.partials) {
-    for (sb_i32 i = seat.member; i < seat.count; i += seat.members) {
-      sb_state_merge(&state, recipe, states + (seat.row * params.partials + i) * words);
+    for (sb_i32 i = self.member; i < self.count; i += self.members) {
+      sb_state_merge(&state, reduction, states + (self.row * params.partials + i) * words);
     }
   } else if (due && params.groups) {
-    // `groups` holds each group's destination, then where each ends, then the sources.
-    const sb_i64 group = seat.row / terms->count;
-    const SB_GLOBAL sb_i64* ends = groups + params.groups;
-    const SbOffsets row = sb_row_offsets(terms, seat.row - group * terms->count);
-    const sb_i32 bytes = sb_input_type(recipe).bytes;
-    place = row.y + groups[group] * terms->loops[terms->kept_rank].stride[1];
-    if (seat.member == 0) sb_state_add(&state, recipe, sb_load_bits(out, place, bytes), 0, 0);
-    for (sb_i64 i = (group == 0 ? 0 : ends[group - 1]) + seat.member; i < ends[group];
-         i += seat.members) {
-      const sb_i64 source = ends[params.groups + i];
-      sb_state_add(
-          &state, recipe,
-          sb_load_bits(x, row.x + source * terms->loops[terms->kept_rank].stride[0], bytes), 0, 0);
+    const SbOffsets row = sb_row_offsets(terms, self.row % terms->count);
+    const sb_i32 bytes = sb_input_type(reduction).bytes;
+    const sb_i64 stride = terms->loops[terms->kept_rank].stride[0];
+    place = row.y + group.destination * terms->loops[terms->kept_rank].stride[1];
+    if (sb_is_last(self)) sb_state_add(&state, reduction, sb_load_bits(out, place, bytes), 0, 0);
+    for (sb_i64 i = self.member; i < group.count; i += self.members) {
+      sb_state_add(&state, reduction,
+                   sb_load_bits(x, row.x + sources[group.first + i] * stride, bytes), 0, 0);
     }
   } else if (due) {
-    const SbOffsets row = sb_row_offsets(terms, seat.row);
-    sb_i32 first = seat.member;
+    const SbOffsets row = sb_row_offsets(terms, self.row);
+    sb_i32 first = self.member;
 #ifdef HAS_PACKED_SUM
     if (terms->reduced_rank == 1 && terms->loops[terms->kept_rank].stride[0] == 1) {
-      add_packed(&state, recipe, x + (row.x + seat.begin) * SB_INPUT_BYTES, seat);
-      first = seat.count;
+      add_packed(&state, reduction, x + (row.x + self.begin) * SB_INPUT_BYTES, self);
+      first = self.count;
     }
 #endif
 #if SB_INPUT_BYTES != 0
-    if (first < seat.count && terms->reduced_rank == 1 && recipe->parts == 1) {
+    if (first < self.count && terms->reduced_rank == 1 && reduction->parts == 1) {
       const SbOffsets step = {terms->loops[terms->kept_rank].stride[0],
                               terms->loops[terms->kept_rank].stride[1]};
-      first = add_fours(&state, recipe, x, y, row, step, seat);
+      first = add_fours(&state, reduction, x, y, row, step, self);
     }
 #endif
-    for (sb_i32 i = first; i < seat.count; i += seat.members) {
-      add_term(&state, recipe, x, y,
-               sb_offsets_at(terms, terms->kept_rank, terms->reduced_rank, seat.begin + i, row));
+    for (sb_i32 i = first; i < self.count; i += self.members) {
+      add_term(&state, reduction, x, y,
+               sb_offsets_at(terms, terms->kept_rank, terms->reduced_rank, self.begin + i, row));
     }
   }
 
-  merge_team(&state, recipe, seat, shared, due);
-  if (!due || seat.member != 0) return;
+  sb_state_scan(&state, reduction, self, room, due);
+  if (!due || !sb_is_last(self)) return;
   if (partials) {
-    sb_state_store(&state, recipe,
-                   partials + (seat.row * params.teams.slices + seat.slice) * words);
+    sb_state_store(&state, reduction,
+                   partials + (self.row * params.teams.slices + self.slice) * words);
     return;
   }
   sb_u64 bits = 0;
-  const int settled = sb_state_finish(&state, recipe, &bits);
-  if (settled) sb_store_bits(out, place, recipe->output.bytes, bits);
-  if (SB_STATE == SB_BALL_STATE) refused[seat.row] = !settled;
+  const int settled = sb_state_finish(&state, reduction, &bits);
+  if (settled) sb_store_bits(out, place, reduction->output.bytes, bits);
+  if (!settled) refused[self.row] = 1;
 }

@@ -10,7 +10,7 @@ namespace samebits {
 void run_reference(const ReduceTask& task) {
   const Rows& rows = task.terms.x.rows;
   for (std::int64_t row = 0; row < rows.count; ++row) {
-    Totals totals(task.recipe);
+    Totals totals(task.reduction);
     for (std::int64_t i = 0; i < rows.length; ++i) totals.add(task.terms, row, i);
     totals.store_result(task.out, task.first + row * task.step);
   }
@@ -19,7 +19,7 @@ void run_reference(const ReduceTask& task) {
 void run_reference(const ScanTask& task) {
   const TermArray& out = task.terms.y;
   for (std::int64_t row = 0; row < out.rows.count; ++row) {
-    Totals totals(task.recipe);
+    Totals totals(task.reduction);
     for (std::int64_t i = 0; i < out.rows.length; ++i) {
       totals.add(task.terms, row, i);
       totals.store_result(const_cast<void*>(out.base), out.offset(row, i));
@@ -34,7 +34,7 @@ void run_reference(const ScatterTask& task) {
   const TermArray& out = task.terms.y;
   for (std::int64_t row = 0; row < out.rows.count; ++row) {
     for (const auto& [destination, sources] : sources_of) {
-      Totals totals(task.recipe);
+      Totals totals(task.reduction);
       totals.add(out.base, out.offset(row, destination));
       for (const std::int64_t i : sources) totals.add(task.terms, row, i);
       totals.store_result(const_cast<void*>(out.base), out.offset(row, destination));

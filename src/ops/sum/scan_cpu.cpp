@@ -12,30 +12,30 @@
 namespace samebits {
 namespace {
 
-/// From float32, where the terms and the results are 16-bit floats.
-RunLoop narrowing_loop(const SbRecipe& recipe, Isa isa) {
-  if (wraps(recipe) || recipe.input.kind != SB_FLOATING || recipe.input.bytes != 2 ||
-      recipe.output.bytes != 2) {
+/// The loop that narrows from float32, where the terms and the results are 16-bit floats.
+RunLoop narrowing_loop(const SbReduction& reduction, Isa isa) {
+  if (wraps(reduction) || reduction.input.kind != SB_FLOATING || reduction.input.bytes != 2 ||
+      reduction.output.bytes != 2) {
     return nullptr;
   }
-  const DType type = recipe.output.format.exponent_bits == 8 ? DType::bfloat16 : DType::float16;
+  const DType type = reduction.output.format.exponent_bits == 8 ? DType::bfloat16 : DType::float16;
   return visit_isa(isa, [&]<Isa kIsa>() { return conversion_loop<kIsa>(DType::float32, type); });
 }
 
 class Scan {
  public:
   Scan(const ScanTask& task, Isa isa)
-      : recipe_(task.recipe),
+      : reduction_(task.reduction),
         terms_(task.terms),
         x_(task.terms.x),
         out_(task.terms.y),
         threads_(threads_for(16 * static_cast<double>(x_.rows.count) *
                              static_cast<double>(x_.rows.length))),
-        summer_(recipe_, isa, threads_),
-        narrow_(narrowing_loop(recipe_, isa)),
+        summer_(reduction_, isa, threads_),
+        narrow_(narrowing_loop(reduction_, isa)),
         by_columns_(prefers_columns(x_.rows, 32, 16)),
         sliced_(!by_columns_ && x_.rows.count < threads_ * std::int64_t{2} && threads_ > 1 &&
-                x_.rows.length > 4096 && !wraps(recipe_)),
+                x_.rows.length > 4096 && !wraps(reduction_)),
         interleaved_(!by_columns_ && !sliced_ && prefers_columns(x_.rows, 0, 2)),
         tiling_(x_.rows,
                 by_columns_    ? 512
@@ -50,9 +50,9 @@ class Scan {
       if (scan_short_rows(piece.tile)) return;
       if (by_columns_) return scan_columns(piece.tile, worker);
       if (interleaved_) return scan_together(piece.tile, worker);
-      for (std::int64_t seat = 0; seat < piece.tile.across.size; ++seat) {
-        Cursor cursor = cursor_at(piece.tile.row_at(seat), piece.begin,
-                                  before.empty() ? Totals(recipe_) : before[index]);
+      for (std::int64_t tile_row = 0; tile_row < piece.tile.across.size; ++tile_row) {
+        Cursor cursor = cursor_at(piece.tile.row_at(tile_row), piece.begin,
+                                  before.empty() ? Totals(reduction_) : before[index]);
         advance(cursor, piece.end, worker);
       }
     });
@@ -70,9 +70,9 @@ class Scan {
   };
 
   [[nodiscard]] Cursor cursor_at(std::int64_t row, std::int64_t begin, const Totals& before) const {
-    const SbBall ball = wraps(recipe_) ? SbBall{}
-                        : begin == 0   ? sb_empty_ball()
-                                       : ball_around(before);
+    const SbBall ball = wraps(reduction_) ? SbBall{}
+                        : begin == 0      ? sb_empty_ball()
+                                          : ball_around(before);
     return {row, begin, begin, ball, before};
   }
 
@@ -83,8 +83,8 @@ class Scan {
       return array.rows.reduced[0].stride == 1 &&
              array.rows.kept[closest_kept_loop(x_.rows)].stride == length;
     };
-    if (length > 128 || summer_.work() != Work::float32 || recipe_.input.bytes != 4 ||
-        recipe_.output.kind != SB_FLOATING || recipe_.output.bytes != 4 || !is_packed(x_) ||
+    if (length > 128 || summer_.work() != Work::float32 || reduction_.input.bytes != 4 ||
+        reduction_.output.kind != SB_FLOATING || reduction_.output.bytes != 4 || !is_packed(x_) ||
         !is_packed(out_)) {
       return false;
     }
@@ -97,8 +97,8 @@ class Scan {
   void scan_together(const Tile& tile, int worker) {
     std::vector<Cursor> cursors;
     cursors.reserve(tile.across.size);
-    for (std::int64_t seat = 0; seat < tile.across.size; ++seat)
-      cursors.push_back(cursor_at(tile.row_at(seat), 0, Totals(recipe_)));
+    for (std::int64_t tile_row = 0; tile_row < tile.across.size; ++tile_row)
+      cursors.push_back(cursor_at(tile.row_at(tile_row), 0, Totals(reduction_)));
     for (std::int64_t from = 0; from < x_.rows.length; from += kMostLines) {
       for (Cursor& cursor : cursors)
         advance(cursor, std::min(from + kMostLines, x_.rows.length), worker);
@@ -108,11 +108,11 @@ class Scan {
   /// The tightest ball: the sum rounded, what is left rounded, and the size of what is left then.
   /// A sum that no double holds gives a ball that is not finite.
   [[nodiscard]] SbBall ball_around(Totals rest) const {
-    SbRecipe as_double = recipe_;
+    SbReduction as_double = reduction_;
     as_double.output = real_type(DType::float64);
     const auto peel = [&] {
       const double top = sb_double(sb_totals_finish(rest.words(), &as_double));
-      sb_add_double(rest.words(), sb_main_scale(&recipe_), -top);
+      sb_add_double(rest.words(), sb_main_scale(&reduction_), -top);
       return top;
     };
     return {peel(), peel(), sb_abs(peel())};
@@ -121,7 +121,7 @@ class Scan {
   /// Sliced tiles are one row wide, and a row's slices are consecutive pieces.
   std::vector<Totals> totals_before_slices() {
     if (tiling_.slices() == 1) return {};
-    std::vector<Totals> before(tiling_.pieces(), Totals(recipe_));
+    std::vector<Totals> before(tiling_.pieces(), Totals(reduction_));
     parallel_for(tiling_.pieces(), threads_, [&](std::int64_t index, int worker) {
       const Piece piece = tiling_.piece(index);
       if (piece.slice + 1 == tiling_.slices()) return;
@@ -138,9 +138,9 @@ class Scan {
   /// `EstimateKernels::scan`, if the results have the work type or `narrow_` gives theirs.
   bool scan_directly(const void* terms, SbBall& before, std::int64_t offset, Extent along,
                      SumScratch& scratch) const {
-    const int size = recipe_.output.bytes;
+    const int size = reduction_.output.bytes;
     const auto scan = summer_.kernels().scan;
-    if (scan == nullptr || wraps(recipe_) ||
+    if (scan == nullptr || wraps(reduction_) ||
         (size != size_of(summer_.work()) && narrow_ == nullptr))
       return false;
     std::byte* first = static_cast<std::byte*>(const_cast<void*>(out_.base)) + offset * size;
@@ -171,7 +171,7 @@ class Scan {
       summer_.kernels().prefixes(terms, summer_.work(), count, ball, balls);
       const auto refused =
           summer_.settle(balls, out, out_offset + from * out_stride, {count, out_stride}, scratch);
-      ball = wraps(recipe_) ? SbBall{balls.hi[count - 1], 0, 0} : balls.get(count - 1);
+      ball = wraps(reduction_) ? SbBall{balls.hi[count - 1], 0, 0} : balls.get(count - 1);
       if (refused.empty()) continue;
       const auto catch_up = [&](std::int64_t to) {
         summer_.add_exactly(exact, terms_, row, std::exchange(cursor.caught_up, to), to, worker);
@@ -198,20 +198,20 @@ class Scan {
       const Lines line =
           summer_.read(x_.base, x_.offset(tile.row, i), {1, 0}, tile.across, scratch, 0);
       adders.columns({line.elements, 0, nullptr, 0, 1, width}, scratch.balls(), i == 0);
-      for (const std::int32_t seat :
+      for (const std::int32_t tile_row :
            summer_.settle(scratch.balls(), const_cast<void*>(out_.base), out_.offset(tile.row, i),
                           out_across, scratch)) {
-        failed[seat] = true;
+        failed[tile_row] = true;
       }
     }
-    for (std::int64_t seat = 0; seat < width; ++seat) {
-      if (!failed[seat]) continue;
-      Cursor cursor = cursor_at(tile.row_at(seat), 0, Totals(recipe_));
+    for (std::int64_t tile_row = 0; tile_row < width; ++tile_row) {
+      if (!failed[tile_row]) continue;
+      Cursor cursor = cursor_at(tile.row_at(tile_row), 0, Totals(reduction_));
       advance(cursor, x_.rows.length, worker);
     }
   }
 
-  const SbRecipe& recipe_;
+  const SbReduction& reduction_;
   const Terms& terms_;
   const TermArray& x_;
   const TermArray& out_;

@@ -48,12 +48,12 @@ class Scatter {
  public:
   Scatter(const ScatterTask& task, Isa isa)
       : task_(task),
-        recipe_(task.recipe),
+        reduction_(task.reduction),
         x_(task.terms.x),
         out_(task.terms.y),
         threads_(threads_for(8 * static_cast<double>(x_.rows.count) *
                              static_cast<double>(x_.rows.length))),
-        summer_(recipe_, isa, threads_),
+        summer_(reduction_, isa, threads_),
         adders_(summer_.kernels().adders(summer_.work(), Summand::plain)) {}
 
   void run() {
@@ -70,10 +70,10 @@ class Scatter {
   [[nodiscard]] void* out() const { return const_cast<void*>(out_.base); }
 
   void add_to(SbBall& ball, std::uint64_t bits) const {
-    if (wraps(recipe_)) {
-      ball.hi = sb_double(sb_double_bits(ball.hi) + sb_integer_value(bits, recipe_.input));
+    if (wraps(reduction_)) {
+      ball.hi = sb_double(sb_double_bits(ball.hi) + sb_integer_value(bits, reduction_.input));
     } else {
-      sb_ball_add(&ball, sb_to_double(bits, recipe_.input));
+      sb_ball_add(&ball, sb_to_double(bits, reduction_.input));
     }
   }
 
@@ -116,7 +116,7 @@ class Scatter {
         touched = touched || has_terms(other);
       }
       if (!touched) continue;
-      add_to(ball, load_bits(out(), out_.offset(row, to), recipe_.input.bytes));
+      add_to(ball, load_bits(out(), out_.offset(row, to), reduction_.input.bytes));
       if (!settle_keeping_refused(total, out_.offset(row, to), {1, 1}, summer_.scratch(0)).empty())
         refused.push_back(to);
     }
@@ -126,7 +126,7 @@ class Scatter {
 
   /// In batches, one pass over the indices each, so that the exact sums fit the scratch space too.
   void finish_exactly(std::int64_t row, const std::vector<std::int64_t>& refused) {
-    const int words = sb_total_words(&recipe_);
+    const int words = sb_total_words(&reduction_);
     const std::int64_t batch = std::max<std::int64_t>(task_.index.size() / words, 64);
     std::vector<std::int64_t> slot_of(task_.destinations, -1);
     for (std::int64_t slot = 0; slot < std::ssize(refused); ++slot) slot_of[refused[slot]] = slot;
@@ -136,15 +136,15 @@ class Scatter {
       for_each_integer(task_.index, [&](std::int64_t i, std::int64_t to) {
         const std::int64_t slot = slot_of[to] - first;
         if (slot < 0 || slot >= count) return;
-        sb_totals_add(&sums[slot * words], &recipe_,
-                      load_bits(x_.base, x_.offset(row, i), recipe_.input.bytes), 0, 0);
+        sb_totals_add(&sums[slot * words], &reduction_,
+                      load_bits(x_.base, x_.offset(row, i), reduction_.input.bytes), 0, 0);
       });
       for (std::int64_t slot = 0; slot < count; ++slot) {
         const std::int64_t place = out_.offset(row, refused[first + slot]);
-        sb_totals_add(&sums[slot * words], &recipe_, load_bits(out(), place, recipe_.input.bytes),
-                      0, 0);
-        store_bits(out(), place, recipe_.output.bytes,
-                   sb_totals_finish(&sums[slot * words], &recipe_));
+        sb_totals_add(&sums[slot * words], &reduction_,
+                      load_bits(out(), place, reduction_.input.bytes), 0, 0);
+        store_bits(out(), place, reduction_.output.bytes,
+                   sb_totals_finish(&sums[slot * words], &reduction_));
       }
     }
     FallbackCounter::note(std::ssize(refused));
@@ -153,7 +153,7 @@ class Scatter {
   /// As Summer::settle, but a refused place keeps its old value, which is one of its terms.
   std::span<const std::int32_t> settle_keeping_refused(Balls balls, std::int64_t offset,
                                                        Extent along, SumScratch& scratch) const {
-    const int size = recipe_.output.bytes;
+    const int size = reduction_.output.bytes;
     const auto refused = summer_.settle(balls, scratch.results.data(), 0, {along.size, 1}, scratch);
     for (const std::int32_t i : refused)
       store_bits(scratch.results.data(), i, size,
@@ -183,7 +183,7 @@ class Scatter {
     constexpr std::int64_t kAhead = 4;
     const auto sources = coming.first(count);
     SumScratch& scratch = summer_.scratch(worker);
-    const int size = recipe_.input.bytes;
+    const int size = reduction_.input.bytes;
     const std::int64_t width = tile.across.size;
     const Extent out_across{width, out_.rows.kept[closest_kept_loop(x_.rows)].stride};
     const std::int64_t place = out_.offset(tile.row, integer_at(task_.index, sources[0]));
@@ -209,18 +209,19 @@ class Scatter {
       fresh = false;
     }
 
-    for (const std::int32_t seat :
+    for (const std::int32_t tile_row :
          settle_keeping_refused(scratch.balls(), place, out_across, scratch)) {
-      Totals totals(recipe_);
-      totals.add(out(), place + seat * out_across.stride);
-      for (const std::int64_t source : sources) totals.add(task_.terms, tile.row_at(seat), source);
-      totals.store_result(out(), place + seat * out_across.stride);
+      Totals totals(reduction_);
+      totals.add(out(), place + tile_row * out_across.stride);
+      for (const std::int64_t source : sources)
+        totals.add(task_.terms, tile.row_at(tile_row), source);
+      totals.store_result(out(), place + tile_row * out_across.stride);
       FallbackCounter::note(1);
     }
   }
 
   const ScatterTask& task_;
-  const SbRecipe& recipe_;
+  const SbReduction& reduction_;
   const TermArray& x_;
   const TermArray& out_;
   const int threads_;

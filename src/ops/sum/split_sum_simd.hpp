@@ -38,7 +38,7 @@ inline std::optional<SbBall> split_sum(const double* x, std::int64_t count) {
   for (; i + kStep <= count; i += kStep) {
     SB_UNROLLED
     for (int copy = 0; copy < kCopies; ++copy)
-      add(copy, load_streaming(d, x, i + copy * kLanes<Doubles>));
+      add(copy, load_once(d, x, i + copy * kLanes<Doubles>));
   }
   for (; i < count; i += kLanes<Doubles>) {
     // The last vector overlaps the one before it.

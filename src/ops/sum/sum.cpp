@@ -8,8 +8,8 @@
 #include "device/output.hpp"
 #include "device/placement.hpp"
 #include "numeric/element.hpp"
+#include "ops/gather/gather.hpp"
 #include "ops/sum/backends.hpp"
-#include "samebits/select.hpp"
 
 namespace samebits {
 namespace {
@@ -29,11 +29,11 @@ Tensor reduce(std::string_view name, int statistic, const View& x, const VarOpti
                         : statistic == SB_NORM ? Parts::terms
                                                : Parts::pairs;
     const Terms terms = terms_of(input, input, axes, parts, true);
-    const SbRecipe recipe =
-        make_recipe(statistic, x.dtype(), dtype, terms.x.rows.length, options.correction);
+    const SbReduction reduction =
+        make_reduction(statistic, x.dtype(), dtype, terms.x.rows.length, options.correction);
     const Tensor result =
         placement.allocate(dtype, reduced_shape(x.shape(), axes, options.keepdims));
-    run(placement, ReduceTask{recipe, terms, memory_of(result)});
+    run(placement, ReduceTask{reduction, terms, memory_of(result)});
     return placement.deliver(result);
   });
 }
@@ -44,24 +44,11 @@ Tensor reduce(std::string_view name, int statistic, const View& x, const SumOpti
 }
 
 void require_same_dtype(const View& a, const View& b, const char* names) {
+  require_arithmetic_type(a.dtype());
+  require_arithmetic_type(b.dtype());
   if (a.dtype() != b.dtype()) {
     throw TypeError(concat(names, " must have one type, got ", a.dtype(), " and ", b.dtype()));
   }
-}
-
-void require_in_range(const View& index, std::int64_t destinations, int axis) {
-  if (index.size() == 0) return;
-  // As unsigned numbers, negative indices are the largest.
-  const DType bits = visit_width(size_of(index.dtype()),
-                                 []<class T>() { return dtype_of<std::make_unsigned_t<T>>; });
-  const Tensor worst = argmax(View(index.location(), bits, index.shape(), index.strides()));
-  const auto largest = static_cast<std::uint64_t>(integer_at(index, *worst.data<std::int64_t>()));
-  if (largest < static_cast<std::uint64_t>(destinations)) return;
-  const std::string value = is_signed_integer(index.dtype())
-                                ? std::to_string(static_cast<std::int64_t>(largest))
-                                : std::to_string(largest);
-  throw IndexError(
-      concat("index ", value, " is out of range for axis ", axis, " of size ", destinations));
 }
 
 }  // namespace
@@ -94,9 +81,9 @@ Tensor vecdot(const View& x, const View& y, const VecdotOptions& options) {
     const Tensor result = placement.allocate(dtype, reduced_shape(*shape, axes, false));
     const int parts = parts_of(dtype);
     for (int part = 0; part < parts; ++part) {
-      const SbRecipe recipe =
-          make_recipe(part == 0 ? SB_DOT : SB_CROSS, x.dtype(), dtype, shape->back());
-      run(placement, ReduceTask{recipe, terms, memory_of(result), part, parts});
+      const SbReduction reduction =
+          make_reduction(part == 0 ? SB_DOT : SB_CROSS, x.dtype(), dtype, shape->back());
+      run(placement, ReduceTask{reduction, terms, memory_of(result), part, parts});
     }
     return placement.deliver(result);
   });
@@ -111,7 +98,7 @@ Tensor cumsum(const View& x, const CumsumOptions& options) {
     const Output output(placement, options.out, dtype, x.shape(),
                         std::array<const View*, 1>{&input});
     if (x.size() > 0) {
-      run(placement, ScanTask{make_recipe(SB_SUM, x.dtype(), dtype, 1),
+      run(placement, ScanTask{make_reduction(SB_SUM, x.dtype(), dtype, 1),
                               terms_of(input, output.target(), axes, Parts::rows, false)});
     }
     return output.finish();
@@ -128,15 +115,18 @@ Tensor index_add(const View& x, const View& index, const View& source,
       throw ValueError(concat("index must have one axis, got shape ", index.shape()));
     const int axis = resolve_axis(options.axis, x.rank());
     Shape expected = x.rank() == 0 ? Shape{1} : x.shape();
-    const std::int64_t destinations = std::exchange(expected[axis], index.size());
+    const std::int64_t destinations = x.rank() == 0 ? 1 : x.shape()[axis];
+    expected[axis] = index.size();
     if (source.shape() != expected && !(source.rank() == 0 && expected == Shape{1})) {
       throw ValueError(concat("source must have shape ", expected, " for x of shape ", x.shape(),
                               " and ", index.size(), " indices along axis ", axis, ", got ",
                               source.shape()));
     }
     const Placement placement(x, options.device);
-    const Tensor places = reachable_from(Device(), with_axis_last(index, 0));
-    require_in_range(places, destinations, axis);
+    const Tensor places = placement.stage(with_axis_last(index, 0));
+    const View& checked = index.device().is_host() ? index : places;
+    require_in_range(checked, destinations, axis,
+                     checked.device().is_host() ? Device() : checked.device());
 
     const Tensor result = placement.allocate(x.dtype(), x.shape());
     copy_into(result, x);
@@ -147,8 +137,8 @@ Tensor index_add(const View& x, const View& index, const View& source,
       Terms terms = terms_of(input, View(result.location(), x.dtype(), expected, strides),
                              AxisSet{1} << axis, Parts::rows, false);
       terms.y.rows.reduced = {{destinations, strides[axis] * parts_of(x.dtype())}};
-      run(placement,
-          ScatterTask{make_recipe(SB_SUM, x.dtype(), x.dtype(), 1), terms, places, destinations});
+      run(placement, ScatterTask{make_reduction(SB_SUM, x.dtype(), x.dtype(), 1), terms, places,
+                                 destinations});
     }
     return placement.deliver(result);
   });

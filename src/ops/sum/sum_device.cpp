@@ -1,15 +1,16 @@
 // Plans and launches the sum kernels, the same way for CUDA and OpenCL.
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 #include "core/arithmetic.hpp"
+#include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "device/placement.hpp"
 #include "device/rows.hpp"
 #include "numeric/element.hpp"
 #include "ops/sum/backends.hpp"
-#include "ops/sum/groups.hpp"
 #include "ops/sum/state.h"
 
 namespace samebits {
@@ -32,53 +33,72 @@ SbTerms device_terms(const Terms& terms) {
   return packed;
 }
 
+using Buffer = std::shared_ptr<const void>;
+
 /// One run of the kernels with one form of state.
 struct Pass {
   Accelerator& accelerator;
+  const SbReduction& reduction;
   int state;
-  /// What the kernel has room for, and what this recipe uses.
-  int capacity;
-  std::int64_t words;
-  int input_bytes;
+  int words;
+  int input_bytes = 0;
   /// One mark per row, or null.
-  const void* refused;
+  const void* refused = nullptr;
 
-  [[nodiscard]] Kernel kernel(std::string_view file, bool reads_input = true) const {
+  [[nodiscard]] Kernel kernel(std::string_view file) const {
     return {file,
             {{"SB_STATE", state},
-             {"SB_WORDS", capacity},
-             {"SB_INPUT_BYTES", reads_input ? input_bytes : 0}}};
+             {"SB_WORDS", state == SB_EXACT_STATE ? 0 : words},
+             {"SB_INPUT_BYTES", input_bytes}}};
   }
 
-  [[nodiscard]] std::shared_ptr<const void> allocate_states(std::int64_t count) const {
-    return accelerator.allocate(count * words * 8);
+  /// Only so many threads take part as have room for an exact sum and `more_words`.
+  [[nodiscard]] TeamPlan teams(const Rows& rows, bool may_slice, int more_words = 0) const {
+    const unsigned fitting = SB_EXACT_ROOM / (sb_pitch_of(&reduction) + more_words);
+    const int threads = std::min(static_cast<int>(std::bit_floor(fitting)), kGroupSize);
+    return plan_teams(accelerator, rows, may_slice, state == SB_EXACT_STATE ? threads : kGroupSize);
+  }
+
+  struct Arrays {
+    const void* x = nullptr;
+    const void* y = nullptr;
+    const void* groups = nullptr;
+    const void* sources = nullptr;
+    const void* states = nullptr;
+    const void* partials = nullptr;
+    const void* out = nullptr;
+  };
+
+  void reduce(std::int64_t groups, const SbReduceParams& params, const Arrays& in) const {
+    accelerator.launch(
+        kernel("ops/sum/reduce_terms.cl"), groups, params,
+        {in.x, in.y, in.groups, in.sources, in.states, in.partials, in.out, refused});
+  }
+
+  /// The state of each slice of each row.
+  [[nodiscard]] Buffer total_slices(const Terms& terms, const TeamPlan& plan) const {
+    Buffer partials = accelerator.allocate(terms.x.rows.count * plan.teams.slices * words * 8);
+    reduce(plan.groups, {device_terms(terms), plan.teams, reduction, 0, 0, 0, 0, 0},
+           {.x = terms.x.base, .y = terms.y.base, .partials = partials.get()});
+    return partials;
   }
 };
 
-/// Room for any recipe like this one, so that few builds of a kernel serve all types.
-int exact_capacity(const SbRecipe& recipe) {
-  const bool wide = recipe.input.kind == SB_FLOATING && recipe.input.bytes == 8;
-  const DType widest = wide ? DType::complex128 : DType::complex64;
-  const SbRecipe largest = make_recipe(is_linear(recipe) ? SB_SUM : SB_VAR, widest, widest, 1);
-  return sb_total_words(&largest);
-}
-
 /// Estimates if the device can, then sums exactly what is left. The marks never leave the device.
-void run_passes(Device device, const SbRecipe& recipe, std::int64_t rows,
+void run_passes(Device device, const SbReduction& reduction, std::int64_t rows,
                 const std::function<void(const Pass&)>& run) {
   Accelerator& accelerator = Accelerator::of(device);
-  if (wraps(recipe)) return run({accelerator, SB_WRAPPING_STATE, 1, 1, 0, nullptr});
-  Pass exact{accelerator, SB_EXACT_STATE, exact_capacity(recipe), sb_total_words(&recipe),
-             0,           nullptr};
-  if (!accelerator.traits().float64 || !can_estimate(recipe)) {
+  if (wraps(reduction)) return run({accelerator, reduction, SB_WRAPPING_STATE, 1});
+  Pass exact{accelerator, reduction, SB_EXACT_STATE, sb_total_words(&reduction)};
+  if (!accelerator.traits().float64 || !can_estimate(reduction)) {
     FallbackCounter::note(rows);
     return run(exact);
   }
   const Tensor refused(DType::int32, {rows}, device);
-  const int words = 3 * (is_linear(recipe) ? 1 : SB_MOST_BALLS);
+  const int words = 3 * (is_linear(reduction) ? 1 : SB_MOST_BALLS);
   exact.refused = memory_of(refused);
-  run({accelerator, SB_BALL_STATE, words, words,
-       recipe.input.kind == SB_FLOATING ? recipe.input.bytes : 0, exact.refused});
+  run({accelerator, reduction, SB_BALL_STATE, words,
+       reduction.input.kind == SB_FLOATING ? reduction.input.bytes : 0, exact.refused});
   run(exact);
   if (FallbackCounter::is_active()) {
     const std::vector<std::int32_t> marks = to_vector<std::int32_t>(refused);
@@ -86,99 +106,103 @@ void run_passes(Device device, const SbRecipe& recipe, std::int64_t rows,
   }
 }
 
-constexpr std::string_view kReduceTerms = "ops/sum/reduce_terms.cl";
+/// What group_index.cl makes of an index array.
+struct Grouping {
+  Buffer table;
+  Buffer sources;
+};
 
-/// Replaces each of the states by the sum of those before it in its row.
-void scan_states(const Pass& pass, const SbRecipe& recipe, std::int64_t rows, std::int64_t chunks,
-                 const void* states) {
-  const std::int64_t parent_count = ceil_div(chunks, SB_FAN);
-  const auto parents = parent_count > 1 ? pass.allocate_states(rows * parent_count) : nullptr;
-  const auto launch = [&](bool down) {
-    pass.accelerator.launch(
-        pass.kernel("ops/sum/scan_states.cl", false), ceil_div(rows * parent_count, kGroupSize),
-        SbTreeParams{recipe, rows, chunks, down ? 1 : 0}, {states, parents.get(), pass.refused});
-  };
-  if (parents) {
-    launch(false);
-    scan_states(pass, recipe, rows, parent_count, parents.get());
+Grouping group_index(Accelerator& accelerator, const View& index, SbGroupingParams params) {
+  const Buffer tallies = accelerator.allocate(byte_count(params.destinations + 2, 4));
+  const Buffer ranks = accelerator.allocate(byte_count(params.length, 4));
+  Grouping made{
+      accelerator.allocate(byte_count(params.groups + params.large_groups, sizeof(SbGroup))),
+      accelerator.allocate(byte_count(params.length, 4))};
+  for (const auto& [step, threads] :
+       {std::pair(SB_CLEAR_TALLIES, std::max(params.destinations + 2, params.large_groups)),
+        std::pair(SB_COUNT_SOURCES, params.length), std::pair(SB_RESERVE_STRETCHES, params.groups),
+        std::pair(SB_LIST_SOURCES, params.length)}) {
+    params.step = step;
+    accelerator.launch(
+        {"ops/sum/group_index.cl"}, ceil_div(threads, kGroupSize), params,
+        {index.location().base, tallies.get(), ranks.get(), made.table.get(), made.sources.get()});
   }
-  launch(true);
+  return made;
 }
 
 }  // namespace
 
 void run_on_device(const ReduceTask& task) {
-  const Rows& rows = task.terms.x.rows;
-  run_passes(task.terms.device, task.recipe, rows.count, [&](const Pass& pass) {
-    const TeamPlan plan = plan_teams(pass.accelerator, rows, true);
-    const std::int64_t slices = plan.teams.slices;
-    const auto partials = slices > 1 ? pass.allocate_states(rows.count * slices) : nullptr;
+  const Terms& terms = task.terms;
+  const Rows& rows = terms.x.rows;
+  run_passes(terms.device, task.reduction, rows.count, [&](const Pass& pass) {
+    const TeamPlan plan = pass.teams(rows, true);
     SbReduceParams params{
-        device_terms(task.terms), plan.teams, task.recipe, task.first, task.step, 0, 0};
-    pass.accelerator.launch(pass.kernel(kReduceTerms), plan.groups, params,
-                            {task.terms.x.base, task.terms.y.base, nullptr, nullptr, partials.get(),
-                             task.out, pass.refused});
-    if (slices == 1) return;
-    const TeamPlan merging = plan_teams(pass.accelerator, packed_rows(rows.count, slices), false);
+        device_terms(terms), plan.teams, task.reduction, task.first, task.step, 0, 0, 0};
+    if (plan.teams.slices == 1)
+      return pass.reduce(plan.groups, params,
+                         {.x = terms.x.base, .y = terms.y.base, .out = task.out});
+    const Buffer partials = pass.total_slices(terms, plan);
+    const TeamPlan merging = pass.teams(packed_rows(rows.count, plan.teams.slices), false);
     params.teams = merging.teams;
-    params.partials = slices;
-    pass.accelerator.launch(
-        pass.kernel(kReduceTerms), merging.groups, params,
-        {nullptr, nullptr, nullptr, partials.get(), nullptr, task.out, pass.refused});
+    params.partials = plan.teams.slices;
+    pass.reduce(merging.groups, params, {.states = partials.get(), .out = task.out});
   });
 }
 
 void run_on_device(const ScanTask& task) {
-  constexpr std::int64_t kShortestChunk = 32;
-  const Rows& rows = task.terms.x.rows;
-  run_passes(task.terms.device, task.recipe, rows.count, [&](const Pass& pass) {
-    // Exact states are large, so fewer threads share the work.
-    const std::int64_t threads =
-        pass.accelerator.resident_threads() / (pass.state == SB_EXACT_STATE ? 8 : 1);
-    const std::int64_t chunk =
-        std::max(kShortestChunk, ceil_div(rows.length, ceil_div(threads, rows.count)));
-    const std::int64_t chunks = ceil_div(rows.length, chunk);
-    const auto states = chunks > 1 ? pass.allocate_states(rows.count * chunks) : nullptr;
-    const auto launch = [&](bool emit) {
-      pass.accelerator.launch(
-          pass.kernel("ops/sum/scan_terms.cl"), ceil_div(rows.count * chunks, kGroupSize),
-          SbScanParams{device_terms(task.terms), task.recipe, chunk, chunks, emit ? 1 : 0},
-          {task.terms.x.base, states.get(), task.terms.y.base, pass.refused});
-    };
-    if (states) {
-      launch(false);
-      scan_states(pass, task.recipe, rows.count, chunks, states.get());
-    }
-    launch(true);
+  const Terms& terms = task.terms;
+  run_passes(terms.device, task.reduction, terms.x.rows.count, [&](const Pass& pass) {
+    const TeamPlan plan = pass.teams(terms.x.rows, true, SB_RUN_PITCH);
+    const Buffer partials = plan.teams.slices > 1 ? pass.total_slices(terms, plan) : nullptr;
+    pass.accelerator.launch(pass.kernel("ops/sum/scan_terms.cl"), plan.groups,
+                            SbScanParams{device_terms(terms), plan.teams, task.reduction},
+                            {terms.x.base, partials.get(), terms.y.base, pass.refused});
   });
 }
 
 void run_on_device(const ScatterTask& task) {
-  const Groups groups(task.index, task.destinations);
-  std::vector<std::int64_t> table;
-  table.reserve(2 * groups.count() + task.index.size());
-  std::int64_t longest = 0;
-  for (std::int64_t group = 0; group < groups.count(); ++group) {
-    table.push_back(integer_at(task.index, groups.positions[groups.begin(group)]));
-    longest = std::max(longest, groups.ends[group] - groups.begin(group));
+  const Terms& terms = task.terms;
+  Accelerator& accelerator = Accelerator::of(terms.device);
+  const std::int64_t length = task.index.size();
+  if (length > UINT32_MAX) {
+    throw DeviceError(concat(terms.device, " takes at most ", UINT32_MAX, " indices, got ", length,
+                             "; use the CPU"));
   }
-  table.insert(table.end(), groups.ends.begin(), groups.ends.end());
-  table.insert(table.end(), groups.positions.begin(), groups.positions.end());
-  const Tensor resident = to_device(table, task.terms.device);
+  // A kernel may have been left to assert the range, and then no index is in it.
+  if (task.destinations == 0) return;
+  // The host never learns the groups' sizes. So teams are sized for the average, and the few groups
+  // that can be far above it get teams of their own, unless those would be no larger.
+  const std::int64_t groups = std::min(task.destinations, length);
+  Rows typical = terms.x.rows;
+  typical.count *= groups;
+  typical.length = length / groups;
+  Rows largest = terms.x.rows;
+  largest.length = std::min<std::int64_t>(length, 1 << 20);
+  const bool has_large = plan_teams(accelerator, largest, false).teams.team_bits >
+                         plan_teams(accelerator, typical, false).teams.team_bits;
+  const std::int64_t limit = has_large ? std::max<std::int64_t>(16 * typical.length, 256) : length;
+  const std::int64_t large_groups = length / (limit + 1);
+  const Grouping grouping = group_index(
+      accelerator, task.index,
+      {0, real_type(task.index.dtype()), task.index.location().offset, task.index.strides()[0],
+       length, task.destinations, groups, large_groups, limit});
 
-  // Teams are sized for a typical group, unless that would leave the largest to too few threads.
-  Rows rows = task.terms.x.rows;
-  rows.count *= groups.count();
-  rows.length =
-      std::min<std::int64_t>(std::max(task.index.size() / groups.count(), longest / 16), 1 << 20);
-  run_passes(task.terms.device, task.recipe, rows.count, [&](const Pass& pass) {
-    const TeamPlan plan = plan_teams(pass.accelerator, rows, false);
-    pass.accelerator.launch(
-        pass.kernel(kReduceTerms), plan.groups,
-        SbReduceParams{device_terms(task.terms), plan.teams, task.recipe, 0, 0, 0, groups.count()},
-        {task.terms.x.base, nullptr, memory_of(resident), nullptr, nullptr, task.terms.y.base,
-         pass.refused});
-  });
+  const auto add_groups = [&](Rows model, std::int64_t first, std::int64_t count) {
+    const std::int64_t rows = terms.x.rows.count * count;
+    model.length = std::min(model.length, largest.length);
+    run_passes(terms.device, task.reduction, rows, [&](const Pass& pass) {
+      const SbTeams teams = pass.teams(model, false).teams;
+      pass.reduce(ceil_div(rows, std::int64_t{1} << (teams.thread_bits - teams.team_bits)),
+                  {device_terms(terms), teams, task.reduction, 0, 0, 0, count, first},
+                  {.x = terms.x.base,
+                   .groups = grouping.table.get(),
+                   .sources = grouping.sources.get(),
+                   .out = terms.y.base});
+    });
+  };
+  add_groups(typical, 0, groups);
+  if (large_groups > 0) add_groups(largest, groups, large_groups);
 }
 
 }  // namespace samebits

@@ -41,7 +41,7 @@ struct Lines {
 /// bring terms of any type and layout to those kernels.
 class Summer {
  public:
-  Summer(const SbRecipe& recipe, Isa isa, int threads);
+  Summer(const SbReduction& reduction, Isa isa, int threads);
 
   [[nodiscard]] const EstimateKernels& kernels() const { return estimating_; }
   [[nodiscard]] Work work() const { return work_; }
@@ -74,13 +74,13 @@ class Summer {
 
  private:
   [[nodiscard]] bool is_native(Work work) const {
-    return recipe_.input.bytes == size_of(work) &&
-           (recipe_.input.kind == SB_FLOATING) == (work != Work::integer);
+    return reduction_.input.bytes == size_of(work) &&
+           (reduction_.input.kind == SB_FLOATING) == (work != Work::integer);
   }
   void add_run_exactly(Totals& totals, const void* x, const void* y, std::int64_t count, int part,
                        SumScratch& scratch) const;
 
-  const SbRecipe& recipe_;
+  const SbReduction& reduction_;
   EstimateKernels estimating_;
   ExactKernels exact_;
   Work work_;
