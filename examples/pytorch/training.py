@@ -1,4 +1,4 @@
-"""The command line and the loop that both examples share."""
+"""The command line and the loop that the examples share."""
 
 import argparse
 import contextlib
@@ -18,11 +18,16 @@ def hash_of(tensors: Iterable[Any]) -> str:
     return hashlib.sha256("".join(map(samebits.digest, tensors)).encode()).hexdigest()
 
 
-def main(train: Training) -> None:
+def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="Train, and print a hash of the weights.")
     parser.add_argument("--steps", type=int, default=30)
     parser.add_argument("--on", default="cpu", help="the PyTorch device of the tensors")
     parser.add_argument("--device", help="where samebits computes, such as opencl:0")
+    return parser
+
+
+def main(train: Training) -> None:
+    parser = command_line()
     parser.add_argument("--plain", action="store_true", help="use PyTorch's own kernels")
     options = parser.parse_args()
 

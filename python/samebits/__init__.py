@@ -3,29 +3,20 @@
 import importlib as _importlib
 from types import ModuleType as _ModuleType
 
-from samebits import _core, _nvrtc, fft, testing
+from samebits import _core, _nvrtc, _primitives, fft, nn, testing
 from samebits._accumulator import Accumulator
 from samebits._core import Device, DeviceError, Tensor
-from samebits._diff import Difference, Mismatch, diff
-from samebits._elementwise import (
-    abs,
-    add,
-    astype,
-    divide,
-    fma,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    sqrt,
-    subtract,
-)
-from samebits._files import load
-from samebits._judge import Finding, Report, judge
+from samebits._diff import Difference, Mismatch
+from samebits._elementwise import astype
+from samebits._files import load, load_all
+from samebits._judge import judge
 from samebits._machine import devices, get_num_threads, set_num_threads
-from samebits._maths import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
+from samebits._mapping_diff import ArrayDifference, MappingDifference, diff
+from samebits._matmul import matmul
+from samebits._primitives import *  # noqa: F403
+from samebits._products import cumprod, prod
 from samebits._random import random_bits, random_normal, random_uniform
-from samebits._recipes import log_softmax, matmul, softmax
+from samebits._report import Finding, Report
 from samebits._select import (
     FirstLast,
     Mode,
@@ -38,6 +29,7 @@ from samebits._select import (
     min,
     mode,
 )
+from samebits._softmax import log_softmax, softmax
 from samebits._sorting import Selected, argsort, cummax, cummin, kthvalue, median_low, sort, topk
 from samebits._sums import cumsum, index_add, mean, norm, std, sum, var, vecdot
 from samebits._tensors import digest, to_device
@@ -47,11 +39,13 @@ _nvrtc.register_pip_directories()
 
 __all__ = [
     "Accumulator",
+    "ArrayDifference",
     "Device",
     "DeviceError",
     "Difference",
     "Finding",
     "FirstLast",
+    "MappingDifference",
     "Mismatch",
     "Mode",
     "ModeWithCounts",
@@ -59,66 +53,51 @@ __all__ = [
     "Selected",
     "Tensor",
     "__version__",
-    "abs",
-    "add",
     "argmax",
     "argmax_first_last",
     "argmin",
     "argmin_first_last",
     "argsort",
     "astype",
-    "cos",
     "cummax",
     "cummin",
+    "cumprod",
     "cumsum",
     "devices",
     "diff",
     "digest",
-    "divide",
-    "erf",
-    "exp",
-    "expm1",
     "fft",
-    "fma",
     "get_num_threads",
     "index_add",
     "judge",
     "kthvalue",
     "load",
-    "log",
-    "log1p",
+    "load_all",
     "log_softmax",
     "matmul",
     "max",
-    "maximum",
     "mean",
     "median_low",
     "min",
-    "minimum",
     "mode",
-    "multiply",
-    "negative",
+    "nn",
     "norm",
+    "prod",
     "random_bits",
     "random_normal",
     "random_uniform",
-    "rsqrt",
     "set_num_threads",
-    "sigmoid",
-    "sin",
     "softmax",
     "sort",
-    "sqrt",
     "std",
-    "subtract",
     "sum",
-    "tanh",
     "testing",
     "to_device",
     "topk",
     "var",
     "vecdot",
 ]
+__all__ += _primitives.__all__
 
 
 def __getattr__(name: str) -> _ModuleType:

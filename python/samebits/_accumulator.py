@@ -61,14 +61,17 @@ class Accumulator:
 
     @property
     def dtype(self) -> str:
+        """The name of the terms' type."""
         return self._sums.dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The shape of the results."""
         return self._sums.shape
 
     @property
     def squares(self) -> bool:
+        """Whether it keeps the sums of squares, which `norm`, `var` and `std` need."""
         return self._sums.squares
 
     @property
@@ -96,23 +99,27 @@ class Accumulator:
             self._sums.merge(snapshot)
 
     def result(self, *, dtype: DTypeLike = None) -> Array:
-        """The sum so far."""
+        """The exact sum so far, rounded once to the type that `sum` gives, or to `dtype`."""
         with self._lock:
             return self._sums.result(dtype_name(dtype)).numpy()
 
     def mean(self, *, dtype: DTypeLike = None) -> Array:
+        """The exact mean of the terms so far, rounded once."""
         with self._lock:
             return self._sums.mean(dtype_name(dtype)).numpy()
 
     def norm(self, *, dtype: DTypeLike = None) -> Array:
+        """Their exact Euclidean norm, rounded once."""
         with self._lock:
             return self._sums.norm(dtype_name(dtype)).numpy()
 
     def var(self, *, correction: float = 0, dtype: DTypeLike = None) -> Array:
+        """Their exact variance with divisor `count` - `correction`, rounded once."""
         with self._lock:
             return self._sums.var(correction, dtype_name(dtype)).numpy()
 
     def std(self, *, correction: float = 0, dtype: DTypeLike = None) -> Array:
+        """The square root of that exact variance, rounded once."""
         with self._lock:
             return self._sums.std(correction, dtype_name(dtype)).numpy()
 

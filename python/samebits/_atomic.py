@@ -45,7 +45,15 @@ def replace_together(contents: Mapping[Path, bytes]) -> None:
             _store(stream)
 
 
+def refuse_other_kind(report: Path) -> None:
+    """A report in HTML or XML replaces only another, since a slip of the hand could name data."""
+    if report.is_file() and report.suffix.lower() not in (".html", ".htm", ".xml"):
+        with suppress(OSError), report.open("rb") as stream:
+            if stream.read(64).lstrip()[:2] not in (b"", b"<!", b"<?"):
+                raise ValueError(f"{report}: exists, and is no report; name another file")
+
+
 def _store(stream: BinaryIO) -> None:
-    """Otherwise a power cut could leave the new name on an empty file."""
+    """Writes through to the disk, or a power cut could leave the new name on an empty file."""
     stream.flush()
     os.fsync(stream.fileno())

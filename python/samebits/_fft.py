@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from samebits import _core
 from samebits._arrays import Array, DeviceLike, adopt, compute_into
+from samebits._references.graph import traceable
 
 Sizes: TypeAlias = Sequence[int] | None
 
@@ -21,6 +22,7 @@ def _two_or_all(stem: str, axes: Sizes) -> str:
     return f"{stem}n" if axes is None else f"{stem}2"
 
 
+@traceable
 def fft(
     x: Array,
     n: int | None = None,
@@ -34,6 +36,7 @@ def fft(
     return _transform("fft", x, (n, axis, norm), out, device)
 
 
+@traceable
 def ifft(
     x: Array,
     n: int | None = None,
@@ -47,6 +50,7 @@ def ifft(
     return _transform("ifft", x, (n, axis, norm), out, device)
 
 
+@traceable
 def rfft(
     x: Array,
     n: int | None = None,
@@ -60,6 +64,7 @@ def rfft(
     return _transform("rfft", x, (n, axis, norm), out, device)
 
 
+@traceable
 def irfft(
     x: Array,
     n: int | None = None,
@@ -73,6 +78,7 @@ def irfft(
     return _transform("irfft", x, (n, axis, norm), out, device)
 
 
+@traceable
 def fft2(
     x: Array,
     s: Sizes = None,
@@ -86,6 +92,7 @@ def fft2(
     return _transform(_two_or_all("fft", axes), x, (s, axes, norm), out, device)
 
 
+@traceable
 def ifft2(
     x: Array,
     s: Sizes = None,
@@ -99,6 +106,7 @@ def ifft2(
     return _transform(_two_or_all("ifft", axes), x, (s, axes, norm), out, device)
 
 
+@traceable
 def rfft2(
     x: Array,
     s: Sizes = None,
@@ -112,6 +120,7 @@ def rfft2(
     return _transform(_two_or_all("rfft", axes), x, (s, axes, norm), out, device)
 
 
+@traceable
 def irfft2(
     x: Array,
     s: Sizes = None,
@@ -125,6 +134,7 @@ def irfft2(
     return _transform(_two_or_all("irfft", axes), x, (s, axes, norm), out, device)
 
 
+@traceable
 def fftn(
     x: Array,
     s: Sizes = None,
@@ -138,6 +148,7 @@ def fftn(
     return _transform("fftn", x, (s, axes, norm), out, device)
 
 
+@traceable
 def ifftn(
     x: Array,
     s: Sizes = None,
@@ -151,6 +162,7 @@ def ifftn(
     return _transform("ifftn", x, (s, axes, norm), out, device)
 
 
+@traceable
 def rfftn(
     x: Array,
     s: Sizes = None,
@@ -164,6 +176,7 @@ def rfftn(
     return _transform("rfftn", x, (s, axes, norm), out, device)
 
 
+@traceable
 def irfftn(
     x: Array,
     s: Sizes = None,

@@ -1,12 +1,17 @@
 """The one table of the operations: their inputs, their outputs and their keywords."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samebits import _core
 
 
 class Operation(NamedTuple):
     flags: tuple[str, ...]
     outputs: tuple[str, ...] = ("values",)
-    """In order. The last ones may come only with a flag, or only from other libraries."""
+    """The outputs in order. The last may come only with a flag, or only from other libraries."""
     inputs: tuple[str, ...] = ("x",)
     required: tuple[str, ...] = ()
     """The flags that have no default."""
@@ -43,27 +48,20 @@ _SUMS = {
     "cumsum": Operation(("axis", "dtype")),
     "index_add": Operation(("axis",), inputs=("x", "index", "source")),
 }
-_ARITHMETIC = {
-    **dict.fromkeys(
-        ["add", "subtract", "multiply", "divide", "maximum", "minimum"],
-        Operation((), inputs=("x", "y")),
-    ),
-    "fma": Operation((), inputs=("x", "y", "z")),
-    **dict.fromkeys(["negative", "abs", "sqrt"], Operation(())),
+_PRIMITIVES = [row for row in _core.primitives() if row.is_public]
+_ELEMENTWISE = {
+    **{row.name: Operation((), inputs=("x", "y", "z")[: row.inputs]) for row in _PRIMITIVES},
     "astype": Operation(("dtype",), required=("dtype",)),
 }
-_MATHS = dict.fromkeys(
-    ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt"], Operation(())
-)
 _TRANSFORMS = {
     stem + form: Operation(("s", "axes", "norm") if form else ("n", "axis", "norm"))
     for form in ("", "2", "n")
     for stem in ("fft", "ifft", "rfft", "irfft")
 }
 
-_RECIPES = {
-    "matmul": Operation((), inputs=("x", "y"), optional=("bias",)),
-    **dict.fromkeys(["softmax", "log_softmax"], Operation(("axis",))),
+_PRODUCTS = {"matmul": Operation((), inputs=("x", "y"), optional=("bias",))}
+_SOFTMAXES = dict.fromkeys(["softmax", "log_softmax"], Operation(("axis",)))
+_DRAWS = {
     "random_bits": Operation(("size",), inputs=("key",), required=("size",)),
     **dict.fromkeys(
         ["random_uniform", "random_normal"],
@@ -71,4 +69,39 @@ _RECIPES = {
     ),
 }
 
-OPERATIONS = _SELECTIONS | _SORTING | _SUMS | _ARITHMETIC | _MATHS | _TRANSFORMS | _RECIPES
+OPERATIONS = (
+    _SELECTIONS | _SORTING | _SUMS | _ELEMENTWISE | _TRANSFORMS | _PRODUCTS | _SOFTMAXES | _DRAWS
+)
+
+_NORM = ("axis", "eps")
+LAYERS = {
+    "layer_norm": Operation(_NORM, optional=("weight", "bias")),
+    "rms_norm": Operation(_NORM, optional=("weight",)),
+    "gelu": Operation(("approximate",)),
+    "silu": Operation(()),
+    "cross_entropy": Operation(
+        ("reduction", "ignore_index", "label_smoothing"),
+        inputs=("x", "target"),
+        optional=("weight",),
+    ),
+    "attention": Operation(("causal", "scale"), inputs=("q", "k", "v"), optional=("mask",)),
+    "convolution": Operation(
+        ("stride", "padding", "dilation", "groups"), inputs=("x", "weight"), optional=("bias",)
+    ),
+}
+"""Those of `samebits.nn`."""
+
+PRIMITIVES = frozenset(row.name for row in _PRIMITIVES)
+MATHS = tuple(row.name for row in _PRIMITIVES if row.group == "maths")
+"""The correctly rounded functions."""
+DOMAINS = {row.name: row.domain for row in _PRIMITIVES if row.domain != "all"}
+"""Of the operations that give NaN for many arguments."""
+
+
+def within_domain(op: str, x: NDArray[Any]) -> NDArray[Any]:
+    """Moves ordinary arguments to where the operation gives numbers."""
+    if op not in DOMAINS:
+        return x
+    size = np.abs(x)
+    moved = {"positive": size, "unit": x / (size + 1), "above_one": size + 1}
+    return np.asarray(moved[DOMAINS[op]], x.dtype)

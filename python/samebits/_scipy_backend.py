@@ -14,7 +14,7 @@ _HERMITIAN = {"hfft": "irfft", "ihfft": "rfft"}
 
 
 class ScipyBackend:
-    """For `scipy.fft.set_backend` and `scipy.fft.set_global_backend`."""
+    """Follows the protocol of uarray, which `scipy.fft.set_backend` expects."""
 
     __ua_domain__ = "numpy.scipy.fft"
 
@@ -39,6 +39,7 @@ class ScipyBackend:
 
 
 scipy_backend = ScipyBackend()
+"""Pass it to `scipy.fft.set_backend` or `set_global_backend`, and SciPy's transforms are ours."""
 
 
 def _conjugate(operation: str, x: Array) -> Array:

@@ -4,27 +4,42 @@ from typing import Literal, NamedTuple, overload
 
 from samebits import _core
 from samebits._arrays import Array, Axes, DeviceLike, adopt
+from samebits._references.graph import traceable
 
 Occurrence = Literal["first", "last"]
 ModeTies = Literal["smallest", "largest"]
 
 
 class FirstLast(NamedTuple):
+    """Where an extreme occurs, from `argmax_first_last` or `argmin_first_last`."""
+
     first: Array
+    """The int64 index of its first occurrence."""
     last: Array
+    """The int64 index of its last occurrence."""
 
 
 class Mode(NamedTuple):
+    """The result of `mode`."""
+
     values: Array
+    """The most frequent values."""
     indices: Array
+    """An int64 index at which each occurs."""
 
 
 class ModeWithCounts(NamedTuple):
+    """The result of `mode` with `return_counts=True`."""
+
     values: Array
+    """The most frequent values."""
     indices: Array
+    """An int64 index at which each occurs."""
     counts: Array
+    """How often each occurs, as int64."""
 
 
+@traceable
 def argmax(
     x: Array,
     axis: int | None = None,
@@ -41,6 +56,7 @@ def argmax(
     return restore(_core.argmax(tensor, axis, keepdims, ties, device))
 
 
+@traceable
 def argmin(
     x: Array,
     axis: int | None = None,
@@ -54,6 +70,7 @@ def argmin(
     return restore(_core.argmin(tensor, axis, keepdims, ties, device))
 
 
+@traceable
 def argmax_first_last(
     x: Array, axis: int | None = None, *, keepdims: bool = False, device: DeviceLike = None
 ) -> FirstLast:
@@ -62,6 +79,7 @@ def argmax_first_last(
     return FirstLast(*map(restore, _core.argmax_first_last(tensor, axis, keepdims, device)))
 
 
+@traceable
 def argmin_first_last(
     x: Array, axis: int | None = None, *, keepdims: bool = False, device: DeviceLike = None
 ) -> FirstLast:
@@ -70,6 +88,7 @@ def argmin_first_last(
     return FirstLast(*map(restore, _core.argmin_first_last(tensor, axis, keepdims, device)))
 
 
+@traceable
 def max(
     x: Array,
     axis: Axes = None,
@@ -82,6 +101,7 @@ def max(
     return restore(_core.max(tensor, axis, keepdims, device))
 
 
+@traceable
 def min(
     x: Array,
     axis: Axes = None,
@@ -116,6 +136,7 @@ def mode(
     return_counts: Literal[True],
     device: DeviceLike = ...,
 ) -> ModeWithCounts: ...
+@traceable
 def mode(
     x: Array,
     axis: int | None = -1,

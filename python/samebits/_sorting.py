@@ -4,19 +4,26 @@ from typing import NamedTuple
 
 from samebits import _core
 from samebits._arrays import Array, DeviceLike, adopt
+from samebits._references.graph import traceable
 
 
 class Selected(NamedTuple):
+    """The result of `topk`, `kthvalue`, `median_low`, `cummax` or `cummin`."""
+
     values: Array
+    """The selected elements, with their bits untouched."""
     indices: Array
+    """Their int64 indices along the axis."""
 
 
+@traceable
 def sort(x: Array, axis: int = -1, *, descending: bool = False, device: DeviceLike = None) -> Array:
     """The elements in order. Equal ones keep their input order in both directions."""
     tensor, restore = adopt("sort", x)
     return restore(_core.sort(tensor, axis, descending, device))
 
 
+@traceable
 def argsort(
     x: Array, axis: int = -1, *, descending: bool = False, device: DeviceLike = None
 ) -> Array:
@@ -25,6 +32,7 @@ def argsort(
     return restore(_core.argsort(tensor, axis, descending, device))
 
 
+@traceable
 def topk(
     x: Array, k: int, axis: int = -1, *, largest: bool = True, device: DeviceLike = None
 ) -> Selected:
@@ -33,6 +41,7 @@ def topk(
     return Selected(*map(restore, _core.topk(tensor, k, axis, largest, device)))
 
 
+@traceable
 def kthvalue(
     x: Array, k: int, axis: int | None = -1, *, keepdims: bool = False, device: DeviceLike = None
 ) -> Selected:
@@ -41,6 +50,7 @@ def kthvalue(
     return Selected(*map(restore, _core.kthvalue(tensor, k, axis, keepdims, device)))
 
 
+@traceable
 def median_low(
     x: Array, axis: int | None = -1, *, keepdims: bool = False, device: DeviceLike = None
 ) -> Selected:
@@ -49,12 +59,14 @@ def median_low(
     return Selected(*map(restore, _core.median_low(tensor, axis, keepdims, device)))
 
 
+@traceable
 def cummax(x: Array, axis: int = -1, *, device: DeviceLike = None) -> Selected:
     """The largest element so far, and its last occurrence. A NaN beats every number."""
     tensor, restore = adopt("cummax", x)
     return Selected(*map(restore, _core.cummax(tensor, axis, device)))
 
 
+@traceable
 def cummin(x: Array, axis: int = -1, *, device: DeviceLike = None) -> Selected:
     """As `cummax`, for the smallest element. Here too a NaN beats every number."""
     tensor, restore = adopt("cummin", x)

@@ -3,8 +3,10 @@
 from samebits import _core
 from samebits._arrays import Array, Axes, DeviceLike, adopt, adopt_all, compute_into
 from samebits._dtypes import DTypeLike, dtype_name
+from samebits._references.graph import traceable
 
 
+@traceable
 def sum(
     x: Array,
     axis: Axes = None,
@@ -21,6 +23,7 @@ def sum(
     return restore(_core.sum(tensor, axis, keepdims, dtype_name(dtype), device))
 
 
+@traceable
 def mean(
     x: Array,
     axis: Axes = None,
@@ -34,6 +37,7 @@ def mean(
     return restore(_core.mean(tensor, axis, keepdims, dtype_name(dtype), device))
 
 
+@traceable
 def norm(
     x: Array,
     axis: Axes = None,
@@ -47,6 +51,7 @@ def norm(
     return restore(_core.norm(tensor, axis, keepdims, dtype_name(dtype), device))
 
 
+@traceable
 def var(
     x: Array,
     axis: Axes = None,
@@ -64,6 +69,7 @@ def var(
     return restore(_core.var(tensor, axis, keepdims, correction, dtype_name(dtype), device))
 
 
+@traceable
 def std(
     x: Array,
     axis: Axes = None,
@@ -78,12 +84,14 @@ def std(
     return restore(_core.std(tensor, axis, keepdims, correction, dtype_name(dtype), device))
 
 
+@traceable
 def vecdot(x: Array, y: Array, axis: int = -1, *, device: DeviceLike = None) -> Array:
     """The exact sum of conj(x) * y along an axis of each, rounded once. Other axes broadcast."""
     (a, b), restore = adopt_all("vecdot", x, y)
     return restore(_core.vecdot(a, b, axis, device))
 
 
+@traceable
 def cumsum(
     x: Array,
     axis: int = -1,
@@ -101,6 +109,7 @@ def cumsum(
     return compute_into("cumsum", _core.cumsum, arguments, out, device, restore)
 
 
+@traceable
 def index_add(
     x: Array, index: Array, source: Array, axis: int = 0, *, device: DeviceLike = None
 ) -> Array:

@@ -2,6 +2,8 @@
 
 float32 and complex64 stay single precision, 16-bit floats widen to it, and integers to float64.
 `out` has exactly the result's type and shape, and may overlap the input.
+
+`fftfreq`, `rfftfreq`, `fftshift` and `ifftshift` are NumPy's own.
 """
 
 # These only divide or move elements, so NumPy's give the same bits everywhere.

@@ -33,11 +33,14 @@ def _device_names():
 
 
 def pytest_generate_tests(metafunc):
-    if "device" in metafunc.fixturenames:
-        metafunc.parametrize("device", _device_names(), indirect=True, scope="session")
-    if "fast_device" in metafunc.fixturenames:
-        names = [name for name in _device_names() if name != "cpu:reference"]
-        metafunc.parametrize("fast_device", names, indirect=True, scope="session")
+    for fixture, left_out in (("device", None), ("fast_device", "cpu:reference")):
+        if fixture in metafunc.fixturenames:
+            devices = [
+                pytest.param(name, marks=[pytest.mark.opencl] if "opencl" in name else [])
+                for name in _device_names()
+                if name != left_out
+            ]
+            metafunc.parametrize(fixture, devices, indirect=True, scope="session")
 
 
 def _present(name):

@@ -1,8 +1,13 @@
 """The benchmark's bookkeeping. No test here depends on how fast anything is."""
 
+import hashlib
 import os
+import re
+import shutil
 import subprocess
 import sys
+import threading
+import xml.etree.ElementTree as ET
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,11 +18,13 @@ import torch
 
 import oracle
 import samebits as sb
-from bench import contests, report, targets, timing
+from bench import bandwidth, contests, page, report, shapes, targets, timing
 from bench.__main__ import PEERS_HELD_TO_AVX2
 from bench.peers import cpu_peers
+from bench.results import Log, Result, Setting
 from elementwise_inputs import MATHS, OPERATIONS
 from samebits._cases import function_named, keywords, large_cases
+from samebits._operations import within_domain
 
 ROOT = Path(__file__).parents[2]
 CASES = {case.name: case for case in large_cases()}
@@ -28,13 +35,15 @@ MIB = 2**20
 
 
 def test_every_target_belongs_to_a_large_case():
-    assert set(targets.AVX512_TARGETS) <= set(CASES)
+    assert {*targets.AVX512_TARGETS, *targets.COMMON_TARGETS, *targets.MEMORY_BOUND} <= set(CASES)
+    assert {entry.name for entry in shapes.entries(tuned=True)} == set(targets.TUNED_SHAPES)
     assert set(targets.GPU_TARGETS) <= {case.operation for case in CASES.values()}
 
 
 def test_avx2_has_two_thirds_of_a_target():
     assert targets.cpu_target(ROWS, "cpu").ratio == 15
     assert targets.cpu_target(ROWS, "cpu:avx2").ratio == pytest.approx(10)
+    assert targets.cpu_target(CASES["mode float32[4194304] normal axis=-1"], "cpu:avx2").ratio == 6
 
 
 def test_the_memory_limit_counts_the_rows_in_flight():
@@ -86,7 +95,9 @@ def test_peers_of_the_sums_answer_the_same_question(name):
 
 @pytest.mark.parametrize("op", ["add", "multiply", "divide", *MATHS])
 def test_elementwise_peers_answer_the_same_question(op):
-    arrays = list(np.random.default_rng(0).uniform(0.1, 3, (OPERATIONS[op][0], 20)))
+    arrays = list(
+        within_domain(op, np.random.default_rng(0).uniform(0.1, 3, (OPERATIONS[op][0], 20)))
+    )
     peers = cpu_peers(op, arrays, {})
     assert set(peers) == ({"torch"} if op in ("sigmoid", "erf", "rsqrt") else {"NumPy", "torch"})
     for call in peers.values():
@@ -138,16 +149,51 @@ def test_timing_takes_turns_after_a_rest_and_gives_medians(monkeypatch):
     assert len(samples[0]) > len(samples[1]) == 1
 
 
-def test_the_rest_lasts_as_long_as_threads_spin(monkeypatch):
+def test_the_rest_lasts_until_other_threads_stop(monkeypatch):
+    states, pauses = iter([True] * 40 + [False]), []
     clock = [0.0]
-    spinning = SimpleNamespace(
-        monotonic=lambda: clock[0],
-        process_time=lambda: min(clock[0], 0.2),
-        sleep=lambda seconds: clock.append(clock.pop() + seconds),
-    )
-    monkeypatch.setattr(timing, "time", spinning)
+    sleep = lambda seconds: clock.append(clock.pop() + seconds)  # noqa: E731
+    monkeypatch.setattr(timing, "time", SimpleNamespace(monotonic=lambda: clock[0], sleep=sleep))
+    monkeypatch.setattr(timing, "_others_run", lambda: next(states))
+    monkeypatch.setattr(timing, "_send_openmp_to_sleep", lambda: pauses.append(clock[0]))
     timing.wait_until_idle()
-    assert 0.2 < clock[0] < 0.3
+    assert next(states, None) is None
+    assert min(pauses) > 0.02
+
+
+def test_a_working_thread_is_seen():
+    stop, data = threading.Event(), bytes(1 << 22)
+
+    def work():
+        while not stop.is_set():
+            hashlib.sha256(data)  # It lets go of the interpreter's lock.
+
+    worker = threading.Thread(target=work)
+    worker.start()
+    try:
+        assert any(timing._others_run() for _ in range(10000))
+    finally:
+        stop.set()
+        worker.join()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_bare_copy_moves_every_byte(threads):
+    x, y = np.random.default_rng(0).standard_normal((2, 10, 10), np.float32)
+    assert bandwidth.bare_call([x, y], True, threads)().tobytes() == y.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("bare", "peer", "limit", "expected"),
+    [
+        (0.91, 1, "910 ms (we reach 91%)", "met"),
+        (0.89, 1, "890 ms (we reach 89%)", "**missed**"),
+        (0.95, 0.8, "800 ms (we reach 80%)", "**missed**"),
+    ],
+)
+def test_a_row_near_the_speed_of_memory_is_done(bare, peer, limit, expected):
+    row = report.cells(Result("case", 1, {"torch": peer}, targets.Target(2), bare_seconds=bare))
+    assert (row["Bare read or copy"], row["Result"]) == (limit, expected)
 
 
 @pytest.mark.parametrize(
@@ -160,7 +206,7 @@ def test_the_rest_lasts_as_long_as_threads_spin(monkeypatch):
     ],
 )
 def test_a_row_compares_with_the_right_peer(target, expected):
-    row = report.cells(contests.Result("case", 0.25, {"torch": 1.0, "NumPy": 0.5}, target))
+    row = report.cells(Result("case", 0.25, {"torch": 1.0, "NumPy": 0.5}, target))
     assert (row["Compared with"], row["Ratio"], row["Result"]) == expected
     assert row["Peers"] == "torch 1 s, NumPy 500 ms"
 
@@ -171,19 +217,19 @@ def test_a_row_compares_with_the_right_peer(target, expected):
 )
 def test_a_row_with_a_specialist_must_beat_it_too(torch_seconds, xsum_seconds, expected):
     peers = {"torch": torch_seconds, "xsum": xsum_seconds}
-    row = report.cells(contests.Result("case", 1, peers, targets.cpu_target(CANCELLING, "cpu")))
+    row = report.cells(Result("case", 1, peers, targets.cpu_target(CANCELLING, "cpu")))
     assert (row["Target"], row["Result"]) == ("0.15, and ahead of xsum", expected)
 
 
 def test_a_case_without_a_peer_still_has_its_time():
-    assert report.cells(contests.Result("case", 2e-6, {}, None))["Ours"] == "2 µs"
+    assert report.cells(Result("case", 2e-6, {}, None))["Ours"] == "2 µs"
 
 
 def test_a_wrong_answer_is_not_timed(monkeypatch):
     monkeypatch.setattr(sb, "argmax", sb.argmin)
     monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
     with pytest.raises(contests.WrongAnswer):
-        contests.on_cpu(TINY, "cpu", sb.get_num_threads())
+        next(contests.on_cpu(TINY, "cpu", [sb.get_num_threads()]))
 
 
 def test_the_gpu_contest_rehearsed_on_host_tensors(monkeypatch):
@@ -227,11 +273,57 @@ def test_the_variables_hold_numpy_below_avx512():
     assert "X86_V4" not in targets_in_use
 
 
-def test_the_command_prints_a_row_for_each_chosen_case():
-    out = subprocess.check_output(
-        [sys.executable, "-m", "bench", "argmax", "[10]", "--threads", "1"], cwd=ROOT, text=True
-    )
+def test_the_command_prints_and_logs_each_chosen_case(tmp_path):
+    file = tmp_path / "log"
+    command = [sys.executable, "-m", "bench", "argmax", "[10]", "--threads", "1", "--log", file]
+    out = subprocess.check_output(command, cwd=ROOT, text=True)
     (row,) = (line for line in out.splitlines() if line.startswith("| `"))
     assert row.startswith(f"| `{TINY.name}` | 1 | ")
     assert "| torch |" in row
     assert f"numpy {np.__version__}" in out
+    log = Log(file)
+    (result,) = log.results[TINY.name]
+    assert report.line(report.cells(result).values()) == row
+    assert not log.is_complete
+
+
+def logged(folder, part, *cases, processor="Abacus"):
+    """A case is a name, and its ratios on one and two threads against a target of 1."""
+    log = Log(folder / f"{part}.jsonl")
+    log.begin(Setting(processor, 2, 0, "cpu", {"torch": "2"}))
+    for name, *ratios in cases:
+        results = [
+            Result(name, 0.5, {"torch": 0.5 * ratio}, targets.Target(1), threads)
+            for threads, ratio in enumerate(ratios, 1)
+        ]
+        log.add(name, results, 30)
+    return log
+
+
+def test_the_page_shows_one_run_and_nothing_older(tmp_path):
+    (tmp_path / "docs/images").mkdir(parents=True)
+    manual = Path(shutil.copy(ROOT / "docs/speed.md", tmp_path / "docs"))
+    logged(tmp_path, "shapes", ("sum a", 1, 2), ("sum b", 3, 0.25), ("sum c", 9, 4))
+    page.render(tmp_path, tmp_path)  # No case of the chart has been timed yet.
+    logged(tmp_path, "operations", (ROWS.name, 17.25, 0.75)).complete()
+    page.render(tmp_path, tmp_path)
+    text = manual.read_text()
+    assert "| `mode float32[4096,1024] axis=-1` | 500 ms | torch | 17.25 | **0.75** | 1 |" in text
+    assert "| `sum` | 3 | 3.00 | 2.00 | **0.25** |" in text
+    assert "| `shapes` | 3 | 2 of 3 | 1.5 |" in text
+    assert re.findall(r"did not finish its part `(\w+)`", text) == [
+        *("models", "layers", "shapes", "clusters")
+    ]
+    assert set(re.findall(r"\d+\.\d\d", text)) == {"17.25", "0.75", "3.00", "2.00", "0.25"}
+    words = list(ET.parse(tmp_path / "docs/images/speed.svg").getroot().itertext())
+    assert "0.75" in words
+    assert "17" not in words
+    page.render(tmp_path, tmp_path)
+    assert manual.read_text() == text
+
+
+def test_the_page_refuses_results_of_two_processors(tmp_path):
+    logged(tmp_path, "operations")
+    logged(tmp_path, "models", processor="Slide rule")
+    with pytest.raises(SystemExit, match="one processor"):
+        page.render(tmp_path, tmp_path)

@@ -1,9 +1,10 @@
 """The manual's examples give the results that they show, and what it points to exists.
 
 What happens to a fenced block depends on its language:
-  pycon    runs as a doctest, with `np` and `sb` imported except in the README
+  pycon    runs as a doctest, with `np` and `sb` imported except in the README and the guide
   console  runs in a shell; "..." in the output shown stands for any text
-  python   runs, so that later blocks can call what it defines
+  python   runs, so that later blocks can call what it defines; with title="NAME" after the
+           language, it is saved as that file instead
   cpp      must be part of the example that the install check builds
 The blocks of a page share one namespace and one empty working folder.
 """
@@ -25,9 +26,16 @@ import samebits as sb
 ROOT = Path(__file__).resolve().parents[2]
 README = ROOT / "README.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
-HEADS = {"judge": "judge.md", "recipes": "contract.md", "torch": "torch.md"}
+HEADS = {
+    "api": ROOT / "docs/api.md",
+    "docs": README,
+    "guide": README,
+    "judge": ROOT / "docs/judge.md",
+    "recipes": ROOT / "docs/contract.md",
+    "torch": ROOT / "docs/torch.md",
+}
 CPP_EXAMPLE = ROOT / "examples/cpp/main.cpp"
-FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(r'^( *)```(\w*)(?: title="([^"]+)")?\n(.*?)^\1```$', re.MULTILINE | re.DOTALL)
 CHECKED = {"console", "cpp", "pycon", "python"}
 SHOWS_NO_RESULT = {"", "cmake", "sh", "text"}
 SOURCE_PATH = re.compile(r"(?<![\w/.-])(?:bench|examples|include|python|scripts|src|tests)/[\w/.]*")
@@ -41,13 +49,14 @@ class Block(NamedTuple):
     language: str
     text: str
     line: int
+    file: str | None
 
 
 def blocks_of(text):
     for match in FENCE.finditer(text):
-        indent, language, body = match.groups()
+        indent, language, file, body = match.groups()
         line = text.count("\n", 0, match.start()) + 1
-        yield Block(language, re.sub(f"(?m)^{indent}", "", body), line)
+        yield Block(language, re.sub(f"(?m)^{indent}", "", body), line, file)
 
 
 class Session:
@@ -55,7 +64,8 @@ class Session:
 
     def __init__(self, page):
         self.page = page
-        self.names = {} if page == README else {"np": np, "sb": sb}
+        stands_alone = page == README or page.parent.name == "guide"
+        self.names = {} if stands_alone else {"np": np, "sb": sb}
 
     def run(self, block):
         if block.language != "pycon":
@@ -82,11 +92,14 @@ class Session:
         assert steps and not before, f"line {block.line}: a command must come first"
         python = shlex.quote(sys.executable)
         functions = f'python() {{ {python} "$@"; }}; samebits() {{ python -m samebits "$@"; }}; '
+        # Without a buffer, output and errors come in the order that a terminal shows.
+        package = str(Path(sb.__file__).parents[1])
+        environment = {**os.environ, "PYTHONPATH": package, "PYTHONUNBUFFERED": "1"}
         for step in steps:
             command, shown = step.split("\n", 1)
             printed = subprocess.run(
                 ["bash", "-c", functions + command],
-                env={**os.environ, "PYTHONPATH": str(Path(sb.__file__).parents[1])},
+                env=environment,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,
@@ -95,10 +108,17 @@ class Session:
             assert matches, f"{command} printed:\n{printed}"
 
     def python(self, block):
-        exec(compile(block.text, str(self.page), "exec"), self.names)
+        if block.file:
+            Path(block.file).write_text(block.text)
+        else:
+            exec(compile(block.text, str(self.page), "exec"), self.names)
 
     def cpp(self, block):
-        assert " ".join(block.text.split()) in " ".join(CPP_EXAMPLE.read_text().split())
+        sources = [CPP_EXAMPLE, *(ROOT / path for path in SOURCE_PATH.findall(prose_of(self.page)))]
+        compiled = "".join(
+            path.read_text() for path in sources if path.suffix == ".cpp" and path.is_file()
+        )
+        assert " ".join(block.text.split()) in " ".join(compiled.split())
 
 
 def prose_of(page):
@@ -106,7 +126,7 @@ def prose_of(page):
 
 
 def links_of(page):
-    return re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose_of(page)))
+    return re.findall(r'(?:\]\(| src=")([^)"\s]+)', re.sub(r"`[^`]*`", "", prose_of(page)))
 
 
 def anchors_of(page):
@@ -149,9 +169,8 @@ def test_source_paths_exist(page):
 
 @pytest.mark.parametrize("page", MANUAL, ids=lambda page: str(page.relative_to(ROOT)))
 def test_each_page_is_listed(page):
-    """By the README, or for one in a folder by the page that heads that folder."""
-    folder = page.parent
-    head = README if folder.name == "docs" else folder.with_name(HEADS[folder.name])
+    """By the page that heads its folder."""
+    head = HEADS[page.parent.name]
     assert page.relative_to(head.parent).as_posix() in links_of(head)
 
 

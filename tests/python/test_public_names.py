@@ -11,7 +11,8 @@ import pytest
 import samebits as sb
 
 CONTRACT = Path(__file__).resolve().parents[2] / "docs/contract.md"
-PRIVATE_MODULES = {"check", "cli"}
+MATHS = CONTRACT.parent / "recipes/maths.md"
+PRIVATE_MODULES = {"sb": {"check", "cli"}, "sb.torch": {"lowering"}}
 
 
 def stated_names():
@@ -20,6 +21,9 @@ def stated_names():
     for owners, listed in re.findall(r"(?m)^\| (`sb.*) \| `(.*)` \|$", section):
         for owner in re.findall(r"`(sb[\w.]*)`", owners):
             names[owner].update(listed.split())
+    special_values = MATHS.read_text().partition("## Special values")[2].partition("\n## ")[0]
+    for functions in re.findall(r"(?m)^\| (`[^|]*)", special_values):
+        names["sb"].update(re.findall(r"`(\w+)`", functions))
     return dict(names)
 
 
@@ -42,12 +46,31 @@ STATED = stated_names()
 
 @pytest.mark.parametrize("path", STATED)
 def test_the_names_are_those_stated(path):
-    assert public_names(named(path)) - (PRIVATE_MODULES if path == "sb" else set()) == STATED[path]
+    assert public_names(named(path)) - PRIVATE_MODULES.get(path, set()) == STATED[path]
 
 
 @pytest.mark.parametrize("path", [path for path in STATED if ismodule(named(path))])
 def test_a_star_import_gives_them_all_but_the_frameworks_adapters(path):
     assert set(named(path).__all__) == STATED[path] - {"dask", "torch"}
+
+
+def test_every_function_and_class_has_a_docstring_for_the_api_pages():
+    modules = [path for path in STATED if ismodule(named(path))]
+    members = {f"{path}.{name}" for path in modules for name in STATED[path]}
+    definitions = {path: named(path) for path in members if callable(named(path))}
+    # Without one, a named tuple or a dataclass gets its own signature in that place.
+    missing = [
+        path
+        for path, x in definitions.items()
+        if not x.__doc__ or (isclass(x) and x.__doc__.startswith(f"{x.__name__}("))
+    ]
+    assert missing == []
+
+
+def test_the_api_page_of_classes_lists_them_all():
+    page = (CONTRACT.parent / "api/classes.md").read_text()
+    listed = re.findall(r"(?m)^(?:::: samebits\.| +- )(\w+)$", page)
+    assert set(listed) == {name for name in STATED["sb"] if isclass(getattr(sb, name))}
 
 
 def test_every_module_and_class_with_names_has_a_row():

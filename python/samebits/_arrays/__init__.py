@@ -18,6 +18,7 @@ from samebits._arrays.protocols import (
 from samebits._arrays.torch_tensors import (
     adopt_torch,
     is_torch,
+    observe_torch,
     obstacle_to_writing_torch,
     tell_autograd_of_write,
 )
@@ -72,8 +73,8 @@ def adopt(operation: str, x: Array) -> tuple[Tensor, Restore]:
 def observe(operation: str, x: Array) -> Tensor:
     """The elements of any tensor: with a gradient too, or on a device we cannot compute on."""
     if is_torch(x):
-        x = x.detach() if x.is_meta else x.detach().cpu()
-    elif is_foreign_device_array(x):
+        return observe_torch(operation, x)
+    if is_foreign_device_array(x):
         # CuPy and JAX each have a way of their own that every version offers.
         x = x.get() if hasattr(x, "get") else np.asarray(x)
     return adopt(operation, x)[0]
@@ -136,12 +137,9 @@ def writing_to(operation: str, out: Array) -> Iterator[Tensor]:
     """A tensor on the very memory of `out`, for the body to write."""
     if obstacle := _obstacle_to_writing(operation, out):
         raise ValueError(f"{operation}: out {obstacle}")
-    tensor, restore = adopt(operation, out)
-    yield tensor
+    yield adopt(operation, out)[0]
     if is_torch(out):
         tell_autograd_of_write(out)
-    if tensor.device.startswith("cuda"):
-        restore(tensor)  # Its owner's stream then waits for our writes.
 
 
 def _obstacle_to_writing(operation: str, out: Array) -> str | None:

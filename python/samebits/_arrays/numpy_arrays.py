@@ -6,20 +6,21 @@ import numpy as np
 
 from samebits import _core
 from samebits._core import Tensor
+from samebits._dtypes import ML_DTYPES
 
 
 def borrow_numpy(operation: str, x: np.ndarray[Any, Any]) -> Tensor:
     dtype = x.dtype
-    is_bfloat16 = dtype.char not in "?bBhHiIlLqQefdFD"
-    if is_bfloat16:
-        if dtype.name != "bfloat16":
+    bits_of = None if dtype.char in "?bBhHiIlLqQefdFD" else dtype.name
+    if bits_of is not None:
+        if bits_of not in ML_DTYPES:
             raise TypeError(
                 f"{operation}: expected bool, integer, floating or complex elements, got {dtype}"
             )
-        x = x.view(f"{dtype.byteorder}u2")
+        x = x.view(f"{dtype.byteorder}u{dtype.itemsize}")
     if _needs_copy(x):
         x = x.astype(x.dtype.newbyteorder("="))
-    return _core.borrow(operation, x, is_bfloat16)
+    return _core.borrow(operation, x, bits_of)
 
 
 def _needs_copy(x: np.ndarray[Any, Any]) -> bool:

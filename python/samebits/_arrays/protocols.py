@@ -1,22 +1,33 @@
 """Arrays known only by DLPack or `__cuda_array_interface__`, such as JAX's, CuPy's and Numba's."""
 
 import sys
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from samebits import _core
 from samebits._arrays.aliases import Array, Restore
+from samebits._arrays.numpy_arrays import borrow_numpy
 from samebits._core import DeviceError, Tensor
 
 _HOST_DLPACK_DEVICES = (1, 3)  # Plain and pinned.
 _CUDA_DLPACK_DEVICES = (2, 13)  # Plain and managed.
-_OUR_STREAM = 1  # CUDA's legacy default stream.
+OUR_STREAM = 1  # CUDA's legacy default stream.
 
 
-def adopt_dlpack(operation: str, x: Array) -> tuple[Tensor, Restore]:
+def borrow_dlpack(
+    operation: str,
+    x: Array,
+    stream_of: Callable[[Array], int | None],
+    framework: _core.Framework | None = None,
+) -> Tensor:
+    """`stream_of` gives the stream on which the library of a CUDA array will next use it."""
     on_cuda = x.__dlpack_device__()[0] in _CUDA_DLPACK_DEVICES
-    # Naming our stream makes the producer order its pending work ahead of ours.
-    options = {"stream": _OUR_STREAM} if on_cuda else {}
+    stream = stream_of(x) if on_cuda else None
+    # A producer that names no stream orders its pending work ahead of ours.
+    options = {"stream": stream or OUR_STREAM} if on_cuda else {}
     try:
         capsule = x.__dlpack__(**options)
     except BufferError as error:
@@ -25,15 +36,23 @@ def adopt_dlpack(operation: str, x: Array) -> tuple[Tensor, Restore]:
             capsule = x.__dlpack__(**options, max_version=(1, 0))
         except (BufferError, TypeError):
             raise TypeError(f"{operation}: the array cannot be lent: {error}") from None
+    return _core.borrow(operation, capsule, None, stream, framework)
+
+
+def adopt_dlpack(operation: str, x: Array) -> tuple[Tensor, Restore]:
     package = type(x).__module__.partition(".")[0]
-    restore: Restore
     if package in ("jax", "jaxlib"):
-        restore = _to_jax
-    elif hasattr(x, "__array_namespace__"):
+        return _borrow_jax(operation, x), partial(_to_jax, x)
+    if package == "cupy":
+        # Each device has a current stream of its own.
+        with x.device:
+            tensor = borrow_dlpack(operation, x, _cupy_stream, _cupy_on(x.device.id))
+        return tensor, partial(_to_cupy, x.device)
+    if hasattr(x, "__array_namespace__"):
         restore = x.__array_namespace__().from_dlpack
     else:
         restore = getattr(sys.modules.get(package), "from_dlpack", unchanged)
-    return _core.borrow(operation, capsule), restore
+    return borrow_dlpack(operation, x, _stream_in_interface), restore
 
 
 def adopt_cuda_interface(operation: str, x: Array) -> tuple[Tensor, Restore]:
@@ -54,15 +73,9 @@ def adopt_cuda_interface(operation: str, x: Array) -> tuple[Tensor, Restore]:
         )
     except (TypeError, ValueError, DeviceError) as error:
         raise type(error)(f"{operation}: {error}") from None
-
-    def restore(result: Tensor) -> Array:
-        # The producer must not overwrite its array while we still read it.
-        _core.hand_over(result, stream or _OUR_STREAM)
-        if type(x).__module__.startswith("numba"):
-            return sys.modules["numba.cuda"].as_cuda_array(result)
-        return result
-
-    return tensor, restore
+    if type(x).__module__.startswith("numba"):
+        return tensor, sys.modules["numba.cuda"].as_cuda_array
+    return tensor, unchanged
 
 
 def obstacle_to_writing_foreign(out: Array) -> str | None:
@@ -86,10 +99,50 @@ def unchanged(tensor: Tensor) -> Tensor:
     return tensor
 
 
-def _to_jax(tensor: Tensor) -> Array:
+def _stream_in_interface(x: Array) -> int | None:
+    """DLPack has no way to ask a producer for its stream, but the other protocol names it."""
+    try:
+        stream: int | None = x.__cuda_array_interface__.get("stream")
+    except (AttributeError, BufferError, RuntimeError, TypeError, ValueError):
+        return None  # It lacks the protocol, or lacks it for this element type.
+    return stream
+
+
+def _cupy_stream(x: Array) -> int:
+    return sys.modules["cupy"].cuda.get_current_stream().ptr or OUR_STREAM
+
+
+@cache
+def _cupy_on(index: int) -> _core.Framework:
+    cuda = sys.modules["cupy"].cuda
+
+    def allocate(size: int) -> tuple[Any, int]:
+        with cuda.Device(index):
+            block = cuda.alloc(size)
+        return block, block.ptr
+
+    return _core.Framework(allocate)
+
+
+def _to_cupy(device: Any, tensor: Tensor) -> Array:
+    with device:
+        return sys.modules["cupy"].from_dlpack(tensor)
+
+
+def _borrow_jax(operation: str, x: Array) -> Tensor:
+    if x.dtype.name == "float4_e2m1fn":
+        # JAX packs two of them into a byte, and unpacks them for NumPy.
+        return borrow_numpy(operation, np.asarray(x))
+    # JAX keeps the stream that it computes on to itself.
+    return borrow_dlpack(operation, x, lambda _: None)
+
+
+def _to_jax(model: Array, tensor: Tensor) -> Array:
     jax = sys.modules["jax"]
     # The releases that run on Python 3.10 have only the experimental name.
     home = jax if hasattr(jax, "enable_x64") else jax.experimental
     # Otherwise JAX narrows 64-bit results without a word.
     with home.enable_x64():
+        if "float4_e2m1fn" in (model.dtype.name, tensor.dtype):
+            return jax.device_put(tensor.numpy(), next(iter(model.devices())))
         return jax.numpy.from_dlpack(tensor)

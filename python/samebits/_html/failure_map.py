@@ -24,7 +24,7 @@ class Tick(NamedTuple):
 
 class FailureMap(NamedTuple):
     cells: list[Cell]
-    """Those with a failure, the one with most first."""
+    """The cells that have a failure, the one with most first."""
     extent: str | None
     """The rows and columns that hold all of them, unless that is the whole map."""
     cells_down: int

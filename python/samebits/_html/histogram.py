@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-# In decades. Without it a count of one would have no length.
+# This is in decades. Without it a count of one would have no length.
 _LENGTH_OF_ONE = 0.3
 _MOST_TICKS = 4
 _MOST_EMPTY_LINES = 2

@@ -14,14 +14,15 @@ import numpy as np
 import samebits
 from samebits._atomic import replace_together
 from samebits._files.numpy_files import npy_bytes
-from samebits._judge import RULES
+from samebits._judge import DECLARATIONS, RULES
 from samebits._operations import OPERATIONS
+from samebits.check.attempt import Attempt
+from samebits.check.declarations import validate
 from samebits.check.probe import OUTS, VIEWS, Operand, Probe
 from samebits.check.probes import FAMILIES, TYPES
 from samebits.check.probes.large import LARGE_TYPES
 from samebits.check.script import reproducing_script
 from samebits.check.targets.target import Target
-from samebits.check.trial import Trial
 
 FORMAT_VERSION = 1
 _MANIFEST = "bundle.json"
@@ -35,12 +36,13 @@ class Bundle(NamedTuple):
     target: str
     imports: list[str]
     rules: str
+    declarations: dict[str, str | bool]
     probe: Probe
     intermittent: bool
 
 
-def write_bundle(folder: Path, target: Target, version: str, trial: Trial) -> None:
-    probe = trial.probe
+def write_bundle(folder: Path, target: Target, version: str, attempt: Attempt) -> None:
+    probe = attempt.probe
     manifest = {
         "version": FORMAT_VERSION,
         "samebits": samebits.__version__,
@@ -48,19 +50,20 @@ def write_bundle(folder: Path, target: Target, version: str, trial: Trial) -> No
         "target_version": version,
         "imports": target.imports,
         "rules": target.rules,
+        "declarations": dict(target.declarations),
         "op": probe.op,
         "arguments": dict(probe.arguments),
         "layouts": [operand.layout for operand in probe.operands],
         "out": probe.out,
         "padding": probe.padding,
         "shapes": [operand.values.shape for operand in probe.operands],
-        "verdict": trial.verdict,
-        "causes": trial.causes,
-        "behaviour": trial.behaviour,
-        "detail": trial.detail,
+        "verdict": attempt.verdict,
+        "causes": attempt.causes,
+        "behaviour": attempt.behaviour,
+        "detail": attempt.detail,
     }
     files = {f"{name}.npy": npy_bytes(x.storage()) for name, x in probe.named_operands.items()}
-    files["reproduce.py"] = reproducing_script(target, trial).encode()
+    files["reproduce.py"] = reproducing_script(target, attempt).encode()
     files[_MANIFEST] = f"{json.dumps(manifest, indent=2)}\n".encode()
     folder.mkdir(parents=True, exist_ok=True)
     replace_together({folder / name: data for name, data in files.items()})
@@ -124,10 +127,18 @@ def _checked(manifest: dict[str, Any], folder: Path) -> Bundle:
     if _elements_asked_for(probe) > _LARGEST_ARGUMENT:
         raise ValueError(f"the arguments ask for more than {_LARGEST_ARGUMENT} elements")
     probe.our_outputs()  # Refuses arguments that do not fit the inputs.
+    manifest.setdefault("declarations", {})
+    declarations = field(
+        "declarations",
+        lambda v: isinstance(v, dict) and all(map(_is_declaration, v, v.values())),
+        f"some of {', '.join(DECLARATIONS)}",
+    )
+    validate(declarations)
     return Bundle(
         field("target", lambda v: isinstance(v, str), "a name"),
         field("imports", lambda v: _is_list(v, lambda each: isinstance(each, str)), "names"),
         field("rules", lambda v: v in RULES, f"one of {', '.join(RULES)}"),
+        declarations,
         probe,
         manifest.get("behaviour") == "intermittent",
     )
@@ -167,6 +178,12 @@ def _is_list(value: Any, fits: Callable[[Any], bool]) -> bool:
 
 def _is_count(value: Any) -> bool:
     return type(value) is int and value >= 0
+
+
+def _is_declaration(name: str, value: Any) -> bool:
+    if name == "fast_maths":
+        return value is True
+    return name in DECLARATIONS and isinstance(value, str) and value.isprintable()
 
 
 def _is_argument(name: str, value: Any) -> bool:

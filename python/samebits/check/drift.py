@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import samebits
+from samebits._terminal import show_progress
+from samebits.check.attempt import REPEATS
 from samebits.check.probe import Operand, Probe
 from samebits.check.probes import types_of
 from samebits.check.probes.drift import drift_probes
 from samebits.check.report import heading
 from samebits.check.serve import Outputs
 from samebits.check.targets.target import Target
-from samebits.check.trial import REPEATS
 from samebits.check.worker import Worker
-from samebits.cli.progress import show_progress
 
 FACTORS = ("run", "threads", "layout", "batch size", "instruction set")
 _THREAD_COUNTS = (2, 3)

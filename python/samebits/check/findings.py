@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from samebits._terminal import show_progress
+from samebits.check.attempt import VERDICTS, Attempt, examine, repeat_crash
 from samebits.check.grouping import Site, best_example, ranked_causes, same_fault_key
 from samebits.check.known import Entry
 from samebits.check.shrink import shrink
-from samebits.check.trial import VERDICTS, Trial, examine, repeat_crash
 from samebits.check.worker import Worker
-from samebits.cli.progress import show_progress
 
 
 @dataclass
 class Finding:
     sites: list[Site]
     known: bool
-    example: Trial
+    example: Attempt
     bundle: Path | None = None
 
     @property
@@ -56,15 +56,15 @@ def shrink_examples(worker: Worker, findings: Sequence[Finding]) -> None:
         finding.example = _shrunk(worker, finding.example)
 
 
-def _shrunk(worker: Worker, trial: Trial) -> Trial:
-    if trial.stop == "crash":
-        trial = repeat_crash(worker, trial)
-    small = shrink(worker, trial)
-    if small is trial:
-        return trial
-    if trial.stop or trial.behaviour == "intermittent":
+def _shrunk(worker: Worker, attempt: Attempt) -> Attempt:
+    if attempt.stop == "crash":
+        attempt = repeat_crash(worker, attempt)
+    small = shrink(worker, attempt)
+    if small is attempt:
+        return attempt
+    if attempt.stop or attempt.behaviour == "intermittent":
         return replace(
-            small, behaviour=trial.behaviour, runs=trial.runs, failed_runs=trial.failed_runs
+            small, behaviour=attempt.behaviour, runs=attempt.runs, failed_runs=attempt.failed_runs
         )
     confirmed = examine(worker, small.probe)
-    return confirmed if confirmed.failed else trial
+    return confirmed if confirmed.failed else attempt

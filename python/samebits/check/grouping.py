@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from samebits.check.attempt import VERDICTS, Attempt
 from samebits.check.probes import FAMILIES, PLAIN_KINDS, TYPES
-from samebits.check.trial import VERDICTS, Trial
+from samebits.check.probes.rows import TILED
 
 UNEXPLAINED = "unexplained"
 INTERMITTENT = "intermittent"
@@ -28,6 +29,7 @@ _FORMULAS = {op: names for names in _SHARING_A_FORMULA for op in names.split()}
 # On its special input, the first of each line cannot be told from the others.
 _SYMPTOM_OF = {
     "flush_to_zero": ("narrow_operands", "start_value"),
+    "nan_dropped": ("terms_skipped",),
     "tie_rule": ("tail_skipped", "start_value"),
 }
 
@@ -42,36 +44,38 @@ class Site:
     """A cause, or "unexplained", "intermittent", "crash" or "hang"."""
     failures: int
     verdict: str
-    example: Trial
+    example: Attempt
 
 
-def ranked_causes(trials: Iterable[Trial]) -> list[str]:
+def ranked_causes(attempts: Iterable[Attempt]) -> list[str]:
     scores: dict[str, float] = defaultdict(float)
-    for trial in trials:
-        for rank, cause in enumerate(trial.causes):
+    for attempt in attempts:
+        for rank, cause in enumerate(attempt.causes):
             scores[cause] += 1 / (1 + rank)
     return sorted(scores, key=lambda cause: -scores[cause])
 
 
-def sites_of(failures: Sequence[Trial]) -> list[Site]:
+def sites_of(failures: Sequence[Attempt]) -> list[Site]:
     """The failures are of one operation, so a fault's name does not depend on `--ops`."""
     groups = defaultdict(list)
     # A type that passes all plain input does not have the fault of a type that fails on it.
-    broken = {trial.probe.dtype for trial in failures if trial.probe.kind in PLAIN_KINDS}
+    broken = {attempt.probe.dtype for attempt in failures if attempt.probe.kind in PLAIN_KINDS}
     for is_broken in (True, False):
-        part = [trial for trial in failures if (trial.probe.dtype in broken) == is_broken]
-        for trial, fault in zip(part, _faults(_without_chance_fits(part)), strict=True):
-            groups[trial.probe.op, trial.probe.dtype, fault].append(trial)
+        part = [attempt for attempt in failures if (attempt.probe.dtype in broken) == is_broken]
+        for attempt, fault in zip(part, _faults(_without_chance_fits(part)), strict=True):
+            groups[attempt.probe.op, attempt.probe.dtype, fault].append(attempt)
     return [
         Site(
             op,
             dtype,
             fault,
-            len(trials),
-            max((trial.verdict for trial in trials), key=VERDICTS.index),
-            best_example(trials, fault),
+            len(attempts),
+            max((attempt.verdict for attempt in attempts), key=VERDICTS.index),
+            best_example(attempts, fault),
         )
-        for (op, dtype, fault), trials in sorted(groups.items(), key=lambda g: TYPES.index(g[0][1]))
+        for (op, dtype, fault), attempts in sorted(
+            groups.items(), key=lambda g: TYPES.index(g[0][1])
+        )
     ]
 
 
@@ -82,69 +86,72 @@ def same_fault_key(site: Site) -> tuple[str, str]:
     return site.fault, _FORMULAS.get(site.op, site.op) if site.fault in _OF_ONE_FORMULA else ""
 
 
-def best_example(trials: Iterable[Trial], fault: str) -> Trial:
+def best_example(attempts: Iterable[Attempt], fault: str) -> Attempt:
     """The one that shows the fault most plainly."""
     return min(
-        trials,
-        key=lambda trial: (
-            -trial.failed_runs / trial.runs,
-            fault not in trial.causes,
-            trial.causes[:1] != [fault],
-            -VERDICTS.index(trial.verdict),
-            -trial.severity,
-            TYPES.index(trial.probe.dtype),
-            trial.probe.size,
+        attempts,
+        key=lambda attempt: (
+            -attempt.failed_runs / attempt.runs,
+            fault not in attempt.causes,
+            attempt.causes[:1] != [fault],
+            -VERDICTS.index(attempt.verdict),
+            attempt.probe.kind == TILED,
+            -attempt.severity,
+            TYPES.index(attempt.probe.dtype),
+            attempt.probe.size,
         ),
     )
 
 
-def _without_chance_fits(failures: Sequence[Trial]) -> Sequence[Trial]:
+def _without_chance_fits(failures: Sequence[Attempt]) -> Sequence[Attempt]:
     """Among many failures on plain input that nothing explains, some cause will fit a tiny one."""
-    plain = [trial for trial in failures if trial.probe.kind in PLAIN_KINDS]
-    if 10 * sum(bool(trial.causes) for trial in plain) >= len(plain):
+    plain = [attempt for attempt in failures if attempt.probe.kind in PLAIN_KINDS]
+    if 10 * sum(bool(attempt.causes) for attempt in plain) >= len(plain):
         return failures
     return [
-        replace(trial, causes=[]) if trial.probe.kind in PLAIN_KINDS else trial
-        for trial in failures
+        replace(attempt, causes=[]) if attempt.probe.kind in PLAIN_KINDS else attempt
+        for attempt in failures
     ]
 
 
-def _faults(failures: Sequence[Trial]) -> list[str]:
-    steady = [trial for trial in failures if trial.behaviour != INTERMITTENT]
+def _faults(failures: Sequence[Attempt]) -> list[str]:
+    steady = [attempt for attempt in failures if attempt.behaviour != INTERMITTENT]
     leading = _leading_causes(steady)
 
-    def named(trial: Trial) -> str | None:
-        return next((fault for cause, fault in leading.items() if cause in trial.causes), None)
+    def named(attempt: Attempt) -> str | None:
+        return next((fault for cause, fault in leading.items() if cause in attempt.causes), None)
 
     by_kind: dict[str, Counter[str]] = defaultdict(Counter)
     on_plain_input: dict[str, Counter[str]] = defaultdict(Counter)
     failing_kinds: dict[str, set[str]] = defaultdict(set)
-    for trial in steady:
-        failing_kinds[trial.probe.dtype].add(trial.probe.kind)
-        if fault := named(trial):
-            by_kind[trial.probe.kind][fault] += 1
-            if trial.probe.kind in PLAIN_KINDS:
-                on_plain_input[trial.probe.dtype][fault] += 1
+    for attempt in steady:
+        failing_kinds[attempt.probe.dtype].add(attempt.probe.kind)
+        if fault := named(attempt):
+            by_kind[attempt.probe.kind][fault] += 1
+            if attempt.probe.kind in PLAIN_KINDS:
+                on_plain_input[attempt.probe.dtype][fault] += 1
 
-    def fault_of(trial: Trial) -> str:
-        if trial.stop or trial.behaviour == INTERMITTENT:
-            return trial.stop or INTERMITTENT
+    def fault_of(attempt: Attempt) -> str:
+        if attempt.stop or attempt.behaviour == INTERMITTENT:
+            return attempt.stop or INTERMITTENT
         # A cause may fit a few failures by chance, or none fit. So go by the fault that this type
         # shows with no special value, if like input showed it too, or else by that input's own.
-        alike = by_kind[trial.probe.kind]
-        plain = [fault for fault, _ in on_plain_input[trial.probe.dtype].most_common(1)]
-        if plain and (not alike or 4 * alike[plain[0]] > alike.total() or plain == [named(trial)]):
+        alike = by_kind[attempt.probe.kind]
+        plain = [fault for fault, _ in on_plain_input[attempt.probe.dtype].most_common(1)]
+        if plain and (
+            not alike or 4 * alike[plain[0]] > alike.total() or plain == [named(attempt)]
+        ):
             return plain[0]
         if not alike:
             return UNEXPLAINED
         fault = alike.most_common(1)[0][0]
         # Another type's fault is not this one's, if this passes half of the input that shows it.
         shown_on = {kind for kind in PLAIN_KINDS if by_kind[kind][fault]}
-        shared = shown_on & failing_kinds[trial.probe.dtype]
-        is_foreign = shown_on and 2 * len(shared) <= len(shown_on) and not named(trial)
+        shared = shown_on & failing_kinds[attempt.probe.dtype]
+        is_foreign = shown_on and 2 * len(shared) <= len(shown_on) and not named(attempt)
         return UNEXPLAINED if is_foreign else fault
 
-    return _without_symptoms([(trial.probe.dtype, fault_of(trial)) for trial in failures])
+    return _without_symptoms([(attempt.probe.dtype, fault_of(attempt)) for attempt in failures])
 
 
 def _without_symptoms(faults: Sequence[tuple[str, str]]) -> list[str]:
@@ -156,11 +163,11 @@ def _without_symptoms(faults: Sequence[tuple[str, str]]) -> list[str]:
     ]
 
 
-def _leading_causes(failures: Sequence[Trial]) -> dict[str, str]:
+def _leading_causes(failures: Sequence[Attempt]) -> dict[str, str]:
     """Maps each cause, best first, to itself or to a better one that mostly comes with it."""
     leading: dict[str, str] = {}
     for cause in ranked_causes(failures):
-        lists = [trial.causes for trial in failures if cause in trial.causes]
+        lists = [attempt.causes for attempt in failures if cause in attempt.causes]
         companions = (
             fault
             for better, fault in leading.items()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from samebits import __version__
 from samebits._wording import counted
@@ -25,6 +25,7 @@ def heading(worker: Worker, seed: int | None) -> dict[str, Any]:
         "target": worker.target.name,
         "target_version": worker.version,
         "rules": worker.target.rules,
+        "declarations": dict(worker.target.declarations),
         "seed": seed,
     }
 
@@ -58,12 +59,22 @@ def build_report(
     }
 
 
-def matrix(report: dict[str, Any]) -> tuple[list[str], dict[str, dict[str, dict[str, Any]]]]:
-    """The types that occur, and the results by operation and type."""
+class Matrix(NamedTuple):
+    types: list[str]
+    rows: dict[str, dict[str, dict[str, Any]]]
+    """The results by operation and type."""
+    unsupported: list[str]
+    """The operations that ran in no type. They have no row."""
+
+
+def matrix(report: dict[str, Any]) -> Matrix:
     rows: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for result in report["results"]:
         rows[result["op"]][result["dtype"]] = result
-    return [name for name in TYPES if any(name in row for row in rows.values())], dict(rows)
+    supported = {each["op"] for each in report["results"] if each["verdict"] != "unsupported"}
+    ran = {op: row for op, row in rows.items() if op in supported}
+    types = [name for name in TYPES if any(name in row for row in ran.values())]
+    return Matrix(types, ran, [op for op in rows if op not in ran])
 
 
 def _record(finding: Finding, target: Target) -> dict[str, Any]:

@@ -6,25 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from samebits.check.attempt import Attempt
+from samebits.check.declarations import as_flags
 from samebits.check.probe import Array
 from samebits.check.targets.target import Target
-from samebits.check.trial import Trial
 
 _FEW_ELEMENTS = 40
 _FEW_RESULTS = 8
 _REPEATS = 1000
 
 
-def reproducing_script(target: Target, trial: Trial) -> str:
+def reproducing_script(target: Target, attempt: Attempt) -> str:
     """It fails for as long as the fault is there. Long inputs come from the files beside it."""
-    probe = trial.probe
+    probe = attempt.probe
     source = (target.source(probe) or "").splitlines()
     imports = [line for line in source if line.startswith("import ")]
     steps = [f"{name} = {_array(name, x.storage())}" for name, x in probe.named_operands.items()]
     if any("Path(" in step for step in steps):
         imports.append("from pathlib import Path")
     steps += [line for line in source if line not in imports]
-    if trial.behaviour == "intermittent" or trial.varies:
+    if attempt.behaviour == "intermittent" or attempt.varies:
         steps.append("seen.add(b''.join(r.tobytes() for r in got))")
         steps = [
             "seen = set()",
@@ -32,9 +33,10 @@ def reproducing_script(target: Target, trial: Trial) -> str:
             textwrap.indent("\n".join(steps), "    "),
             "    assert len(seen) == 1, 'the same input gave another result'",
         ]
-    elif not trial.stop:
-        steps += _comparison(trial)
-    return "\n".join([f"# {probe}", target.preamble(), *imports, "", *steps, ""])
+    elif not attempt.stop:
+        steps += _comparison(attempt)
+    declared = f", judged with {as_flags(target.declarations)}" if target.declarations else ""
+    return "\n".join([f"# {probe}{declared}", target.preamble(), *imports, "", *steps, ""])
 
 
 def _array(name: str, x: Array) -> str:
@@ -58,14 +60,14 @@ def _literal(x: Any) -> str:
     return sign + re.sub(r"(nan|inf)j?", r"np.\1", text)
 
 
-def _comparison(trial: Trial) -> list[str]:
-    ours = trial.probe.our_outputs()
-    got = [np.asarray(x) for x in trial.outputs]
-    if trial.position is None:
+def _comparison(attempt: Attempt) -> list[str]:
+    ours = attempt.probe.our_outputs()
+    got = [np.asarray(x) for x in attempt.outputs]
+    if attempt.position is None:
         shown = "[(r.dtype.name, r.shape) for r in got]"
         texts = [str([(r.dtype.name, r.shape) for r in arrays]) for arrays in (got, ours)]
     else:
-        place = _place(trial.position, got, ours)
+        place = _place(attempt.position, got, ours)
         index = f"[{', '.join(map(str, place))}]" if place else ""
         shown = f"[r{index}.tolist() for r in got{' if r.ndim' if place else ''}]"
         texts = [

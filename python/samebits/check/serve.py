@@ -38,7 +38,7 @@ def serve(request_pipe: int, reply_pipe: int) -> None:
         return
     while True:
         source, arrays, repeats, seconds = requests.recv()
-        # So that a hung worker ends even if nobody is left to kill it.
+        # A hung worker must end even if nobody is left to kill it.
         faulthandler.dump_traceback_later(seconds * (repeats + 1), exit=True)
         code = compile(source, "<string>", "exec")
         seen: list[object] = []

@@ -1,9 +1,10 @@
 """The two kinds of judged run, each from a target to its report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from samebits.check.attempt import REPEATS, examine, repeat_crash
 from samebits.check.bundle import read_bundle, write_bundle
 from samebits.check.findings import findings_of, shrink_examples
 from samebits.check.grouping import sites_of
@@ -12,7 +13,6 @@ from samebits.check.report import build_report
 from samebits.check.survey import Cell, survey
 from samebits.check.targets import find_target, is_file
 from samebits.check.targets.target import Target
-from samebits.check.trial import REPEATS, examine, repeat_crash
 from samebits.check.worker import Worker
 
 _REPLAYS_IF_INTERMITTENT = 200
@@ -47,6 +47,7 @@ def replay(
     imports: Sequence[str],
     *,
     rules: str | None,
+    declarations: Mapping[str, str | bool],
     timeout: float,
     known: Sequence[Entry],
 ) -> dict[str, Any]:
@@ -60,15 +61,17 @@ def replay(
     name = name or bundle.target
     # A target of another name has other promises to keep.
     same = name == bundle.target or is_file(name)
-    target = find_target(name, imports, rules or (bundle.rules if same else None))
+    if same:
+        rules, declarations = rules or bundle.rules, {**bundle.declarations, **declarations}
+    target = find_target(name, imports, rules, declarations)
     with Worker(target, timeout) as worker:
         repeats = _REPLAYS_IF_INTERMITTENT if bundle.intermittent else REPEATS
-        trial = examine(worker, bundle.probe, repeats)
-        if trial.stop == "crash":
-            trial = repeat_crash(worker, trial)
-    cell = Cell(bundle.probe.op, bundle.probe.dtype, causes=trial.causes)
-    cell.add(trial)
-    findings = findings_of(sites_of([trial] if trial.failed else []), known)
+        attempt = examine(worker, bundle.probe, repeats)
+        if attempt.stop == "crash":
+            attempt = repeat_crash(worker, attempt)
+    cell = Cell(bundle.probe.op, bundle.probe.dtype, causes=attempt.causes)
+    cell.add(attempt)
+    findings = findings_of(sites_of([attempt] if attempt.failed else []), known)
     return build_report(worker, None, [cell], findings, known)
 
 

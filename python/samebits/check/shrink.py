@@ -1,13 +1,15 @@
 """Makes a failing probe as small and plain as it can be while it fails in the same way."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from samebits.check.attempt import Attempt, try_probe
 from samebits.check.probe import Array, Operand, Probe
-from samebits.check.trial import Trial, try_probe
 from samebits.check.worker import Worker
 
 _ATTEMPTS = 400
@@ -18,28 +20,70 @@ _FEW_ELEMENTS = 16
 _REPEATS_IF_INTERMITTENT = 10
 
 
-def shrink(worker: Worker, trial: Trial) -> Trial:
-    if trial.stop == "hang":
-        return trial
-    repeats = _REPEATS_IF_INTERMITTENT if trial.behaviour == "intermittent" else 1
-    budget = _ATTEMPTS
-    # Or it would end at an error that barely fails, which convinces nobody.
-    least_severity = trial.severity - 1
-    while True:
-        for candidate in _simpler(trial.probe):
-            if budget <= 0:
-                return trial
-            attempt = try_probe(worker, candidate, repeats)
-            budget -= 1 + repeats * candidate.size // _ELEMENTS_PER_ATTEMPT
-            budget -= _COST_OF_A_CRASH if attempt.stop else 0
-            if attempt.stop == "hang":
-                return trial
-            alike = attempt.verdict == trial.verdict and attempt.severity >= least_severity
-            if alike and attempt.causes[:1] == trial.causes[:1]:
-                trial = attempt
-                break
+class _Dimension(NamedTuple):
+    """A direction in which a probe can be cut, in all the operands that have it."""
+
+    length: int
+    keep: Callable[[Array], Probe]
+
+
+class _Search:
+    """Holds the simplest attempt so far that fails as the first did."""
+
+    def __init__(self, worker: Worker, attempt: Attempt) -> None:
+        self.best = attempt
+        self.budget = 0 if attempt.stop == "hang" else _ATTEMPTS
+        self.repeats = _REPEATS_IF_INTERMITTENT if attempt.behaviour == "intermittent" else 1
+        self._worker = worker
+        # Without this floor it would end at an error that barely fails, which convinces nobody.
+        self._least_severity = attempt.severity - 1
+
+    def accepts(self, candidate: Probe) -> bool:
+        attempt, best = try_probe(self._worker, candidate, self.repeats), self.best
+        self.budget -= 1 + (_COST_OF_A_CRASH if attempt.stop else 0)
+        if attempt.stop == "hang":
+            self.budget = 0
+            return False
+        alike = (attempt.verdict, attempt.causes[:1]) == (best.verdict, best.causes[:1])
+        if alike and attempt.severity >= self._least_severity:
+            self.best = attempt
+        return self.best is attempt
+
+
+def shrink(worker: Worker, attempt: Attempt) -> Attempt:
+    search = _Search(worker, attempt)
+    if attempt.probe.size > _ELEMENTS_PER_ATTEMPT and not attempt.probe.padding:
+        # Dropping the dimensions that do not matter makes the search along the others cheap.
+        for step in (_collapse, _trim):
+            for place in range(len(_dimensions(attempt.probe))):
+                step(search, _dimensions(search.best.probe)[place])
+    candidates = _simpler(search.best.probe)
+    while search.budget > 0 and (candidate := next(candidates, None)):
+        search.budget -= search.repeats * candidate.size // _ELEMENTS_PER_ATTEMPT
+        if search.accepts(candidate):
+            candidates = _simpler(candidate)
+    return search.best
+
+
+def _collapse(search: _Search, dimension: _Dimension) -> None:
+    for length in (1, _FEW_ELEMENTS):
+        worthwhile = length < dimension.length and search.budget > 0
+        if worthwhile and search.accepts(dimension.keep(np.arange(length))):
+            return
+
+
+def _trim(search: _Search, dimension: _Dimension) -> None:
+    """Finds the shortest start that fails, which leaves a faulty tile in its place.
+
+    The length doubles from 1 before it is bisected, so that most attempts are small.
+    """
+    passing, failing = 0, dimension.length
+    while failing - passing > 1 and search.budget > 0:
+        length = min(max(1, 2 * passing), (passing + failing) // 2)
+        if search.accepts(dimension.keep(np.arange(length))):
+            failing = length
         else:
-            return trial
+            passing = length
 
 
 def _simpler(probe: Probe) -> Iterator[Probe]:
@@ -55,40 +99,51 @@ def _simpler(probe: Probe) -> Iterator[Probe]:
         for kept in _cuts(count):
             yield replace(probe, arguments={**probe.arguments, "size": (len(kept),)})
         return
-    if probe.op == "matmul":
-        yield from _smaller_products(probe)
-        return
-    rank = max(operand.values.ndim for operand in probe.operands)
-    cuts = {axis: _cuts(_length(probe, axis)) for axis in range(-rank, 0) if _may_cut(probe, axis)}
+    cuts = [map(keep, _cuts(length)) for length, keep in _dimensions(probe)]
     # Coarse cuts of every axis come before fine cuts of any.
     while cuts:
-        for axis in list(cuts):
-            if (places := next(cuts[axis], None)) is None:
-                del cuts[axis]
+        for each in list(cuts):
+            if (candidate := next(each, None)) is None:
+                cuts.remove(each)
             else:
-                yield _cut(probe, axis, places)
+                yield candidate
     if probe.arguments.get("k", 1) > 1:
         yield replace(probe, arguments={**probe.arguments, "k": probe.arguments["k"] - 1})
-    if rank > 1:
-        yield from _without_an_axis(probe)
+    yield from (_without_a_batch if probe.op == "matmul" else _without_an_axis)(probe)
     if probe.size <= _FEW_ELEMENTS and not probe.op.startswith("irfft"):
         yield from _with_plainer_values(probe)
 
 
-def _smaller_products(probe: Probe) -> Iterator[Probe]:
+def _dimensions(probe: Probe) -> list[_Dimension]:
+    rank = max(operand.values.ndim for operand in probe.operands)
+    if probe.op != "matmul":
+        axes = [axis for axis in range(-rank, 0) if _may_cut(probe, axis)]
+        return [_Dimension(_length(probe, axis), partial(_cut, probe, axis)) for axis in axes]
     x, y = (operand.values for operand in probe.operands)
-    if x.ndim > 2:
-        yield from (_with_values(probe, [matrices, y]) for matrices in x)
-    if y.ndim > 2:
-        yield from (_with_values(probe, [x, matrices]) for matrices in y)
-    for kept in _cuts(x.shape[-2] if x.ndim > 1 else 1):
-        yield _with_values(probe, [x.take(kept, -2), y])
-    for kept in _cuts(y.shape[-1] if y.ndim > 1 else 1):
-        yield _with_values(probe, [x, y.take(kept, -1)])
-    for kept in _cuts(x.shape[-1]):
-        yield _with_values(probe, [x.take(kept, -1), y.take(kept, max(-2, -y.ndim))])
-    if probe.size <= _FEW_ELEMENTS:
-        yield from _with_plainer_values(probe)
+
+    def along(left: int | None, right: int | None) -> _Dimension:
+        factors = [(x, left), (y, right)]
+        lengths = [z.shape[axis] if axis and z.ndim >= -axis else 1 for z, axis in factors]
+
+        def keep(kept: Array) -> Probe:
+            pairs = zip(factors, lengths, strict=True)
+            return _with_values(
+                probe, [z.take(kept, axis) if n > 1 else z for (z, axis), n in pairs]
+            )
+
+        return _Dimension(max(lengths), keep)
+
+    batches = [along(axis, axis) for axis in range(-rank, -2)]
+    columns = [along(None, -1)] if y.ndim > 1 else []
+    return [*batches, along(-2, None), *columns, along(-1, max(-2, -y.ndim))]
+
+
+def _without_a_batch(probe: Probe) -> Iterator[Probe]:
+    x, y = (operand.values for operand in probe.operands)
+    if x.ndim > 2 and len(x) == 1:
+        yield _with_values(probe, [x[0], y])
+    if y.ndim > 2 and len(y) == 1:
+        yield _with_values(probe, [x, y[0]])
 
 
 def _length(probe: Probe, axis: int) -> int:
@@ -98,7 +153,7 @@ def _length(probe: Probe, axis: int) -> int:
 
 
 def _axes(probe: Probe) -> list[int]:
-    """Those that the operation works along, counted from the end."""
+    """The axes that the operation works along, counted from the end."""
     given = probe.arguments.get("axes", probe.arguments.get("axis"))
     rank = len(probe.shape)
     return [] if given is None else [int(axis) % rank - rank for axis in np.ravel(given)]
@@ -142,7 +197,8 @@ def _cut(probe: Probe, axis: int, kept: Array) -> Probe:
 def _without_an_axis(probe: Probe) -> Iterator[Probe]:
     """Drops a first or last axis of length 1 that the operation does not work along."""
     rank = len(probe.shape)
-    if probe.out or any(x.layout != "contiguous" or x.values.ndim != rank for x in probe.operands):
+    plain = all(x.layout == "contiguous" and x.values.ndim == rank for x in probe.operands)
+    if rank == 1 or probe.out or not plain:
         return
     for axis in (-rank, -1):
         if _length(probe, axis) == 1 and axis not in _axes(probe):

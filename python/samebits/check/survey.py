@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from samebits._terminal import show_progress
+from samebits.check.attempt import BEHAVIOURS, VERDICTS, Attempt, examine
 from samebits.check.grouping import Site, ranked_causes, sites_of
 from samebits.check.probe import Probe
 from samebits.check.probes import probes_of, types_of
 from samebits.check.probes.large import LARGE_TYPES, large_probes
+from samebits.check.probes.rows import TILED
 from samebits.check.probes.values import Values
-from samebits.check.trial import BEHAVIOURS, VERDICTS, Trial, examine
 from samebits.check.worker import Worker
-from samebits.cli.progress import show_progress
 
 _MOST_CRASHES = 3
 
@@ -30,15 +31,15 @@ class Cell:
     reason: str | None = None
     """Why the target declined the first case that it did."""
 
-    def add(self, trial: Trial) -> None:
-        if trial.verdict == "unsupported":
+    def add(self, attempt: Attempt) -> None:
+        if attempt.verdict == "unsupported":
             self.declined += 1
-            self.reason = self.reason or trial.detail
+            self.reason = self.reason or attempt.detail
             return
         self.cases += 1
-        self.failed += trial.failed
-        self.verdict = max(self.verdict, trial.verdict, key=VERDICTS.index)
-        self.behaviour = max(self.behaviour, trial.behaviour, key=BEHAVIOURS.index)
+        self.failed += attempt.failed
+        self.verdict = max(self.verdict, attempt.verdict, key=VERDICTS.index)
+        self.behaviour = max(self.behaviour, attempt.behaviour, key=BEHAVIOURS.index)
 
 
 def survey(
@@ -66,32 +67,35 @@ class _Row:
 
     def __init__(self, worker: Worker, op: str) -> None:
         self.cells: dict[str, Cell] = {}
-        self.failures: list[Trial] = []
+        self.failures: list[Attempt] = []
         self._worker, self._op = worker, op
         self._takes_plainest = False
 
     def fill(self, dtype: str, probes: Iterable[Probe]) -> None:
         # Every type could cost as long a wait again.
-        if any(trial.stop == "hang" for trial in self.failures):
+        if any(attempt.stop == "hang" for attempt in self.failures):
             return
         cell = self.cells.setdefault(dtype, Cell(self._op, dtype))
         # A crash costs a new process, so probes like it are passed over.
         fatal_kinds: set[str] = set()
+        # A large failure takes seconds to judge, so one is enough.
+        failed_tiled = False
         for probe in probes:
-            if probe.kind in fatal_kinds:
+            if probe.kind in fatal_kinds or (probe.kind == TILED and failed_tiled):
                 continue
             is_plainest = not cell.cases and not cell.declined
-            trial = examine(self._worker, probe)
-            cell.add(trial)
-            self.failures += [trial] if trial.failed else []
-            fatal_kinds |= {probe.kind} if trial.stop else set()
-            if trial.stop == "hang" or len(fatal_kinds) == _MOST_CRASHES:
+            attempt = examine(self._worker, probe)
+            cell.add(attempt)
+            self.failures += [attempt] if attempt.failed else []
+            failed_tiled |= attempt.failed and probe.kind == TILED
+            fatal_kinds |= {probe.kind} if attempt.stop else set()
+            if attempt.stop == "hang" or len(fatal_kinds) == _MOST_CRASHES:
                 break
-            if self._worker.lacks(self._op) or (is_plainest and self._settles_the_type(trial)):
+            if self._worker.lacks(self._op) or (is_plainest and self._settles_the_type(attempt)):
                 break
         cell.causes = ranked_causes(each for each in self.failures if each.probe.dtype == dtype)
 
-    def _settles_the_type(self, plainest: Trial) -> bool:
+    def _settles_the_type(self, plainest: Attempt) -> bool:
         if plainest.verdict == "unsupported":
             # It is the type that was refused, if the same call ran in another.
             return self._takes_plainest

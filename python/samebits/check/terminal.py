@@ -5,8 +5,9 @@ import shlex
 import textwrap
 from typing import Any
 
+from samebits._terminal import print_columns
+from samebits.check.declarations import as_flags
 from samebits.check.report import matrix
-from samebits.cli.printing import print_columns
 
 MARKS = {
     "identical": "=",
@@ -28,18 +29,16 @@ def short_type(dtype: str) -> str:
 
 def print_report(report: dict[str, Any]) -> None:
     _print_heading(report)
-    types, rows = matrix(report)
-    absent = [op for op, row in rows.items() if not any(cell["cases"] for cell in row.values())]
+    types, rows, unsupported = matrix(report)
     table = [
         [op, *(MARKS[row[name]["verdict"]] if name in row else "" for name in types)]
         for op, row in rows.items()
-        if op not in absent
     ]
     if table:
         print_columns([["", *map(short_type, types)], *table])
         print("  ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items()))
-    if absent:
-        _say(f"Unsupported: {', '.join(absent)}")
+    if unsupported:
+        _say(f"Unsupported: {', '.join(unsupported)}")
     for number, finding in enumerate(report["findings"], start=1):
         _print_finding(number, finding)
     _print_ending(report)
@@ -62,7 +61,8 @@ def print_drift_report(report: dict[str, Any]) -> None:
 def _print_heading(report: dict[str, Any]) -> None:
     seed = "" if report["seed"] is None else f", seed {report['seed']}"
     title = f"{report['target']} {report['target_version']}".rstrip()
-    print(printable(f'{title}, under rules "{report["rules"]}"{seed}\n'))
+    declared = f" with {as_flags(report['declarations'])}" if report["declarations"] else ""
+    print(printable(f'{title}, under rules "{report["rules"]}"{declared}{seed}\n'))
 
 
 def _print_finding(number: int, finding: dict[str, Any]) -> None:

@@ -13,16 +13,19 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from samebits import DeviceError, __version__
-from samebits.cli import check, demo, devices, diff, judge, run, selftest
+from samebits.cli import check, demo, devices, diff, digest, judge, launch, run, selftest
 from samebits.cli.flags import attach_axis_values
+from samebits.cli.printing import print_error
 
 _SUBCOMMANDS = {
     "demo": demo,
     "devices": devices,
+    "launch": launch,
     "run": run,
     "judge": judge,
     "check": check,
     "diff": diff,
+    "digest": digest,
     "selftest": selftest,
 }
 _BAD_USAGE = 2
@@ -53,24 +56,35 @@ def command() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
+    if sys.stdout is None:
+        print_error(ValueError("standard output is closed; send it to /dev/null instead"))
+        return _BAD_USAGE
     try:
         try:
-            options = _parser().parse_args(
-                attach_axis_values(sys.argv[1:] if argv is None else argv)
-            )
+            words = list(sys.argv[1:] if argv is None else argv)
+            # What follows `launch` belongs to a script, and stays as it was typed.
+            is_launch = words[:1] == ["launch"]
+            options = _parser().parse_args(words if is_launch else attach_axis_values(words))
             passed = _SUBCOMMANDS[options.command].execute(options)
         finally:
-            sys.stdout.flush()
+            _flush()
     except BrokenPipeError:
-        # Python flushes again at exit, and would complain there.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _KILLED_BY + signal.SIGPIPE
     except KeyboardInterrupt:
         return _KILLED_BY + signal.SIGINT
     except (DeviceError, IndexError, MemoryError, OSError, TypeError, ValueError) as error:
-        print("samebits:", *str(error).splitlines() or [type(error).__name__], file=sys.stderr)
+        print_error(error)
         return _BAD_USAGE
     return 0 if passed else 1
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes again at exit, and would complain there.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -91,5 +105,8 @@ def _parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         module.add_arguments(command)
-        command.add_argument("--json", action="store_true", help="print the report alone, as JSON")
+        if module is not launch:
+            command.add_argument(
+                "--json", action="store_true", help="print the report alone, as JSON"
+            )
     return parser

@@ -1,4 +1,4 @@
-"""`samebits check`. It imports `samebits.check` late, since that needs this package's printing."""
+"""`samebits check`. It imports `samebits.check` late, so that other subcommands start sooner."""
 
 import argparse
 import importlib.util
@@ -8,17 +8,19 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from samebits._judge import RULES
+from samebits._atomic import refuse_other_kind
+from samebits._judge import DECLARATIONS, RULES
 from samebits._operations import OPERATIONS
+from samebits._terminal import erase_progress
+from samebits.cli.declarations import add_declarations, read_declarations
 from samebits.cli.printing import print_json
-from samebits.cli.progress import erase_progress
 
 SUMMARY = "test somebody's back end with hostile inputs, and say what is wrong with it"
 
 _TARGETS = "numpy, torch:DEVICE, jax, cupy, onnxruntime, samebits[:DEVICE] or FILE.py"
 _LONGEST_TIMEOUT = 36000
 _NOT_WITH = {
-    "drift": ("replay", "large", "known", "write_known"),
+    "drift": ("replay", "large", "known", "write_known", *DECLARATIONS),
     "replay": ("ops", "large"),
 }
 
@@ -62,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--write-known", type=Path, metavar="FILE", help="add this run's failures to such a file")
     add("--html", type=Path, metavar="FILE", help="also write the report as one HTML page")
     add("--junit", type=Path, metavar="FILE", help="also write the report as JUnit XML")
+    add_declarations(parser)
 
 
 def execute(options: argparse.Namespace) -> bool:
@@ -87,17 +90,19 @@ def _run(options: argparse.Namespace) -> dict[str, Any]:
     entries = known.read_known(options.known) if options.known else []
     if options.write_known and options.write_known.exists():
         known.read_known(options.write_known)  # To refuse another kind of file before the run.
+    declarations = read_declarations(options)
     if options.replay:
         return session.replay(
             options.replay,
             options.target,
             options.imports,
             rules=options.rules,
+            declarations=declarations,
             timeout=options.timeout,
             known=entries,
         )
     ops = _operations(options.ops)
-    target = targets.find_target(options.target, options.imports, options.rules)
+    target = targets.find_target(options.target, options.imports, options.rules, declarations)
     if options.drift:
         return drift.drift_report(target, ops, options.seed, options.timeout)
     return session.check(
@@ -147,7 +152,7 @@ def _check_usage(options: argparse.Namespace) -> None:
 
 
 def _check_destinations(options: argparse.Namespace) -> None:
-    """Before the run, so that a slip of the hand does not waste it."""
+    """This comes before the run, so that a slip of the hand does not waste it."""
     if options.html and not importlib.util.find_spec("jinja2"):
         raise ValueError("--html needs Jinja2; install jinja2, or the extra samebits[html]")
     taken = [Path(name).resolve() for name in (options.target, options.known) if name]
@@ -156,6 +161,8 @@ def _check_destinations(options: argparse.Namespace) -> None:
             raise ValueError(f"{file}: expected the name of a file, in a folder that exists")
         if file is not options.write_known and file.resolve() in taken:
             raise ValueError(f"{file}: is also named for another purpose; choose another file")
+        if file is not options.write_known:
+            refuse_other_kind(file)
         taken.append(file.resolve())
     nearest = next(path for path in (options.bundles, *options.bundles.parents) if path.exists())
     if not (options.drift or options.replay or (nearest.is_dir() and os.access(nearest, os.W_OK))):

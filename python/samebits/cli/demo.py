@@ -11,12 +11,13 @@ from samebits import Device, DeviceError, _core
 from samebits._arrays import Array, observe
 from samebits._cases import function_named, outputs_of
 from samebits._operations import OPERATIONS
+from samebits._terminal import print_columns
 from samebits._wording import type_and_shape
+from samebits.cli.demo_cases import CASES, Case, Question
 from samebits.cli.devices import distinct_devices
-from samebits.cli.founding_cases import FOUNDING_CASES, Question
-from samebits.cli.printing import elements_if_few, print_columns, print_json
+from samebits.cli.printing import elements_if_few, print_json
 
-SUMMARY = "answer the founding cases, computed live on every device here"
+SUMMARY = "compute five cases from public bug reports on every device here, and judge them"
 
 
 @dataclass(frozen=True)
@@ -31,25 +32,42 @@ class _Outcome:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--details",
+        action="store_true",
+        help="show every call, with each device's digest and the judge's whole reports",
+    )
     parser.epilog = "The exit status is 1 if the devices do not all give the same bits."
 
 
 def execute(options: argparse.Namespace) -> bool:
     devices = distinct_devices()
+    if not options.json:
+        print("Five cases from public bug reports, computed now on each device here:")
+        names = textwrap.fill(", ".join(device.name for device in devices), 79)
+        print(f"{names}\n", flush=True)
     records = []
-    for number, (title, pose) in enumerate(FOUNDING_CASES.items(), 1):
-        if not options.json:
-            print(f"{number}. {title}\n", flush=True)
-        for question in pose():
-            outcome = _answer(question, devices)
-            records.append({"case": number, "title": title, **asdict(outcome)})
-            if not options.json:
+    for number, case in enumerate(CASES, 1):
+        answered = [(question, _answer(question, devices)) for question in case.pose()]
+        records += [{"case": number, "title": case.title, **asdict(got)} for _, got in answered]
+        if options.json:
+            continue
+        # A device that fails is never hidden behind the flag.
+        if options.details or not all(outcome.same_bits for _, outcome in answered):
+            print(f"{number}. {case.title}\n")
+            for question, outcome in answered:
                 _print_outcome(question, outcome)
+        else:
+            _print_gist(number, case, answered[0][1])
     passed = all(record["same_bits"] for record in records)
     if options.json:
         print_json({"ok": passed, "calls": records})
     elif passed:
+        if not options.details:
+            print("\nThe judge passes identical, valid (a legal tie) and rounding; wrong is a bug.")
         print(f"All {len(devices)} devices gave the same bits in every case.")
+        if not options.details:
+            print(f"`samebits demo --details` shows all {len(records)} calls and their reports.")
     else:
         print("The devices did NOT all give the same bits. `samebits selftest` says more.")
     return passed
@@ -122,8 +140,22 @@ def _answer(question: Question, devices: list[Device]) -> _Outcome:
     )
 
 
+def _spelled_results(outcome: _Outcome) -> str:
+    return ", ".join(f"{name} {shown}" for name, shown in outcome.results.items())
+
+
+def _spelled_verdict(report: dict[str, Any]) -> str:
+    return ", ".join([report["verdict"], *report["causes"]])
+
+
+def _print_gist(number: int, case: Case, outcome: _Outcome) -> None:
+    print(f"{number}. {case.gist}")
+    print(f"   samebits gives {_spelled_results(outcome)}")
+    print(f"   {case.source}: {_spelled_verdict(outcome.reports[case.source])}", flush=True)
+
+
 def _print_outcome(question: Question, outcome: _Outcome) -> None:
-    results = ", ".join(f"{name} {shown}" for name, shown in outcome.results.items())
+    results = _spelled_results(outcome)
     verb = (
         f"raises TypeError:\n  {outcome.refusal}\nand out keeps its" if outcome.refusal else "gives"
     )
@@ -131,7 +163,7 @@ def _print_outcome(question: Question, outcome: _Outcome) -> None:
     print_columns([*outcome.digests.items(), *outcome.errors.items()], indent="     ")
     print("     The digests are equal." if outcome.same_bits else "     THE DEVICES DISAGREE.")
     for source, report in outcome.reports.items():
-        print(f"   {source}: {', '.join([report['verdict'], *report['causes']])}")
+        print(f"   {source}: {_spelled_verdict(report)}")
         if report["verdict"] != "identical":
             print(textwrap.indent(report["text"].rstrip(), "     "))
     print(flush=True)

@@ -3,8 +3,9 @@
 import argparse
 
 import samebits
-from samebits import Device, DeviceError
-from samebits.cli.printing import print_columns, print_json
+from samebits import Device
+from samebits._terminal import print_columns
+from samebits.cli.printing import print_json
 
 SUMMARY = "list the devices usable here"
 
@@ -29,14 +30,3 @@ def device_record(device: Device) -> dict[str, str]:
 def distinct_devices() -> list[Device]:
     """Every device but "cpu", which is another name for one of the rest."""
     return [device for device in samebits.devices() if device.name != "cpu"]
-
-
-def find_device(name: str) -> Device:
-    devices = {device.name: device for device in samebits.devices()}
-    if name not in devices:
-        # The library knows why a device is absent, and the full name of one such as "cuda".
-        try:
-            name = samebits.to_device(0, name).device
-        except DeviceError as error:
-            raise DeviceError(str(error).removeprefix("to_device: ")) from None
-    return devices[name]

@@ -1,59 +1,100 @@
 """`samebits diff`."""
 
 import argparse
+import math
+import os
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-import samebits
-from samebits._dtypes import is_floating
-from samebits._files import Source
-from samebits.cli.inputs import add_file_arguments, described_shapes, described_type, guess_note
+from samebits import Difference, MappingDifference
+from samebits._diff import diff_arrays
+from samebits._files import Source, element_type
+from samebits._mapping_diff import diff_by_key
+from samebits._traces.files import diff_traces
+from samebits._traces.format import is_trace
+from samebits._wording import listed, printable, quoted
+from samebits.cli.inputs import (
+    add_decimals_argument,
+    add_file_arguments,
+    described_shapes,
+    described_type,
+    notes_of,
+)
+from samebits.cli.pairs import read_pair
 from samebits.cli.reporting import add_page_argument, deliver
 
-SUMMARY = "compare two outputs when the input is not at hand"
+SUMMARY = "compare two outputs, checkpoints, folders or traces"
+
+_MOST_NOTES = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("a", metavar="A", help="FILE, or FILE:KEY")
-    parser.add_argument("b", metavar="B", help="another of the same shape")
+    parser.add_argument("a", metavar="A", help="FILE, FILE:KEY or FOLDER")
+    parser.add_argument(
+        "b", metavar="B", nargs="?", help="another; without it, A holds both arrays"
+    )
+    for flag, kind in ("--rtol", "relative to B"), ("--atol", "absolute"):
+        parser.add_argument(
+            flag,
+            type=float,
+            metavar="X",
+            help=f"the tolerance, {kind}, for the share beyond it; the exit status ignores it "
+            "(default: that of torch.testing.assert_close)",
+        )
     add_file_arguments(parser)
+    add_decimals_argument(parser)
     add_page_argument(parser)
 
 
 def execute(options: argparse.Namespace) -> bool:
-    names = [options.a, options.b]
+    names = [name for name in (options.a, options.b) if name is not None]
+    if any(is_trace(Path(name)) for name in names):
+        if len(names) == 1:
+            raise ValueError(f"{names[0]}: is a trace; name a second one to compare it with")
+        return deliver(options, diff_traces(*map(Path, names)), names, [])
     sources = [Source.open(name) for name in names]
-    dtype, notes = described_type(options, sources), []
-    if dtype is None:
-        dtype = _likeliest_type(sources)
-        if dtype is not None and (untyped := [x.name for x in sources if x.dtype is None]):
-            notes.append(guess_note(" or ".join(untyped), dtype))
-    shapes = described_shapes(options, sources)
-    arrays: dict[Source, NDArray[Any]] = {}
-    # A file with no shape takes that of the other.
-    for source in sorted(sources, key=lambda source: not source.shaped):
-        known = next((x.shape for other, x in arrays.items() if other.shaped), None)
-        shape = known if shapes[source] is None and not source.shaped else shapes[source]
-        arrays[source] = source.read(dtype, shape, computed=True)
-    difference = samebits.diff(*(arrays[source] for source in sources))
-    return deliver(options, difference, names, notes)
+    notes: list[str] = []
+    if len(sources) == 1:
+        sources = _both_in(sources[0], notes)
+    report: Difference | MappingDifference
+    are_single = all(x.is_single for x in sources) and not any(map(os.path.isdir, names))
+    if are_single or not all(source.is_container for source in sources):
+        dtype, shapes = described_type(options, sources), described_shapes(options, sources)
+        a, b = read_pair(sources, dtype, shapes, options.decimals, notes)
+        report = diff_arrays(a, b, options.rtol, options.atol)
+    else:
+        report = _diff_containers(options, sources[0], sources[1], notes)
+    notes = list(dict.fromkeys([*notes_of(sources), *notes]))
+    if len(notes) > _MOST_NOTES and not options.json:
+        notes[_MOST_NOTES:] = [f"--json gives {len(notes) - _MOST_NOTES:,} more such notes."]
+    return deliver(options, report, names, notes)
 
 
-def _likeliest_type(sources: list[Source]) -> np.dtype[Any] | None:
-    """For a file that names none: the other's, or the narrowest that suits both texts."""
-    named = [source.dtype for source in sources if source.dtype is not None]
-    defaults = [source.default_dtype for source in sources if source.default_dtype is not None]
-    if named:
-        # Text keeps its own default where the other's type might not hold its values.
-        holds = "iufc" if named[0].kind == "c" else "iuf" if is_floating(named[0]) else ""
-        return named[0] if all(text.kind in holds for text in defaults) else None
-    inexact = [dtype for dtype in defaults if dtype.kind in "fc"]
-    if not inexact:
-        return None
-    # Only PyTorch's text defaults to single precision, which says more than the other default.
-    single = any(dtype in (np.float32, np.complex64) for dtype in inexact)
-    if any(dtype.kind == "c" for dtype in inexact):
-        return np.dtype(np.complex64 if single else np.complex128)
-    return np.dtype(np.float32 if single else np.float64)
+def _both_in(source: Source, notes: list[str]) -> list[Source]:
+    """Single numbers beside the two arrays, such as a test's tolerance, are left out."""
+    keys, others = source.keys or source.every_key, []
+    if len(keys) > 2:
+        others = [x for x in keys if (text := source.member(x).text) and math.prod(text.shape) == 1]
+    pair = [key for key in keys if key not in set(others)]
+    if len(pair) != 2:
+        holds = f"{len(keys):,} arrays ({listed(keys)})" if len(keys) > 1 else "one array"
+        raise ValueError(f"{source.name}: holds {holds}, not two; name both A and B")
+    notes.append(f"The first is {quoted(pair[0])}, and the second {quoted(pair[1])}.")
+    if others:
+        notes.append(f"Skipped in {printable(source.name)}: {listed(map(quoted, others))}.")
+    return [source.member(key) for key in pair]
+
+
+def _diff_containers(
+    options: argparse.Namespace, a: Source, b: Source, notes: list[str]
+) -> MappingDifference:
+    keys = [dict.fromkeys(source.every_key) for source in (a, b)]
+    dtype = None if options.file_dtype is None else element_type(options.file_dtype)
+
+    def fetch(key: str) -> tuple[Any, Any]:
+        pair = [x.member(key) for x, held in zip((a, b), keys, strict=True) if key in held]
+        shapes = {source: None if source.shaped else options.shape for source in pair}
+        arrays = read_pair(pair, dtype, shapes, options.decimals, notes, any_shapes=True)
+        return arrays[0] if key in keys[0] else None, arrays[-1] if key in keys[1] else None
+
+    return diff_by_key(keys[0], keys[1], fetch, [], options.rtol, options.atol)

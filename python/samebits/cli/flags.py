@@ -2,10 +2,13 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from samebits._operations import OPERATIONS, Operation
+import samebits
+from samebits._cases import function_named
+from samebits._operations import LAYERS, OPERATIONS, Operation
+from samebits.cli.references import names_reference
 
 
 def _parse_integers(text: str) -> int | tuple[int, ...] | None:
@@ -20,7 +23,7 @@ def _parse_integers(text: str) -> int | tuple[int, ...] | None:
     return axes[0] if len(axes) == 1 else axes
 
 
-# By Python keyword. The library checks the values, so that both faces give the same message.
+# The keys are Python keywords. The library checks the values, so both faces give one message.
 _FLAGS: dict[str, dict[str, Any]] = {
     "axis": {"type": _parse_integers, "help": "an axis such as -1, several such as 0,2, or none"},
     "keepdims": {"action": "store_true", "help": "keep reduced axes, with size 1"},
@@ -37,7 +40,20 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "axes": {"type": _parse_integers, "help": "the axes to transform, such as 0,2"},
     "norm": {"help": "backward, ortho or forward"},
     "size": {"type": _parse_integers, "help": "the shape of the random array, such as 3,100"},
+    "eps": {"type": float, "help": "added to a norm's variance"},
+    "approximate": {"help": "GELU's form: none or tanh"},
+    "causal": {"action": "store_true", "help": "close the keys after a query's own position"},
+    "scale": {"type": float, "help": "the factor of attention's scores"},
+    "stride": {"type": _parse_integers, "help": "of a convolution, such as 2 or 2,1"},
+    "padding": {"type": _parse_integers, "help": "of a convolution"},
+    "dilation": {"type": _parse_integers, "help": "of a convolution"},
+    "groups": {"type": int, "help": "of a convolution"},
+    "reduction": {"help": "of a loss: mean, sum or none"},
+    "ignore_index": {"type": int, "help": "the class that a loss leaves out"},
+    "label_smoothing": {"type": float, "help": "of a loss, from 0 to 1"},
 }
+NAMED = OPERATIONS | LAYERS
+
 _LIST_FLAGS = ("--axis", "--axes", "--s", "--shape")
 
 
@@ -52,18 +68,35 @@ def attach_axis_values(argv: Sequence[str]) -> list[str]:
     return words
 
 
-def add_operation_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("operation", type=_operation_name, metavar="OPERATION", help="listed below")
+def add_operation_arguments(parser: argparse.ArgumentParser, takes_reference: bool = False) -> None:
+    parser.add_argument(
+        "operation",
+        type=lambda name: (
+            name if takes_reference and names_reference(name) else _operation_name(name)
+        ),
+        metavar="OPERATION",
+        help="listed below" + ", or a reference function as FILE.py:NAME" * takes_reference,
+    )
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="FILE, or FILE:KEY")
     group = parser.add_argument_group("arguments of the operation")
     for keyword, settings in _FLAGS.items():
         # No defaults here: a tie rule binds the judge only if the user gave it.
         group.add_argument(_spelled(keyword), dest=keyword, default=argparse.SUPPRESS, **settings)
-    parser.epilog = "\n".join(["operations:", *(_synopsis(*entry) for entry in OPERATIONS.items())])
+    parser.epilog = "\n".join(["operations:", *(_synopsis(*entry) for entry in NAMED.items())])
+
+
+def function_of(name: str) -> Callable[..., Any]:
+    return getattr(samebits.nn, name) if name in LAYERS else function_named(name)
+
+
+def operation_of(options: argparse.Namespace) -> Operation:
+    """A reference takes no flags, and as many inputs as there are."""
+    numbered = tuple(f"input {number + 1}" for number in range(len(options.inputs)))
+    return NAMED.get(options.operation) or Operation((), inputs=numbered)
 
 
 def given_keywords(options: argparse.Namespace) -> dict[str, Any]:
-    operation = OPERATIONS[options.operation]
+    operation = operation_of(options)
     given = {keyword: value for keyword, value in vars(options).items() if keyword in _FLAGS}
     for keyword in given:
         if keyword not in operation.flags:
@@ -74,16 +107,16 @@ def given_keywords(options: argparse.Namespace) -> dict[str, Any]:
     return given
 
 
-def check_required(operation: str, keywords: dict[str, Any]) -> None:
-    for keyword in OPERATIONS[operation].required:
+def check_required(options: argparse.Namespace, keywords: dict[str, Any]) -> None:
+    for keyword in operation_of(options).required:
         if keyword not in keywords:
-            raise ValueError(f"{operation} needs {_spelled(keyword)}")
+            raise ValueError(f"{options.operation} needs {_spelled(keyword)}")
 
 
 def _operation_name(name: str) -> str:
-    if name not in OPERATIONS:
+    if name not in NAMED:
         raise argparse.ArgumentTypeError(
-            f"there is no operation '{name}'; choose from {', '.join(OPERATIONS)}"
+            f"there is no operation '{name}'; choose from {', '.join(NAMED)}"
         )
     return name
 

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from samebits._dtypes import dtype_name
 from samebits._files import Source, element_type, split_key
-from samebits._operations import OPERATIONS
-from samebits.cli.flags import check_required, given_keywords
+from samebits._wording import printable
+from samebits.cli.flags import check_required, given_keywords, operation_of
 
 _INTEGER_INPUTS = ("index", "key")
+_OTHER_TYPES = ("target", "mask")
 
 
 class Call(NamedTuple):
@@ -23,6 +24,8 @@ class Call(NamedTuple):
     keywords: dict[str, Any]
     guesses: list[str]
     """A sentence for each floating input whose type nobody named."""
+    notes: list[str]
+    """How the files were read."""
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +41,17 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_decimals_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--decimals",
+        type=int,
+        metavar="N",
+        help="outputs in text or JSON were rounded to N decimals, though they may not show it",
+    )
+
+
 def read_call(options: argparse.Namespace) -> Call:
-    operation = OPERATIONS[options.operation]
+    operation = operation_of(options)
     keywords = given_keywords(options)
     names = (*operation.inputs, *operation.optional)
     if not len(operation.inputs) <= len(options.inputs) <= len(names):
@@ -49,18 +61,23 @@ def read_call(options: argparse.Namespace) -> Call:
             f"got {len(options.inputs)}: {', '.join(options.inputs)}"
         )
     sources = dict(zip(names, map(Source.open, options.inputs), strict=False))
-    described = [source for name, source in sources.items() if name not in _INTEGER_INPUTS]
+    # A loss's classes and a mask have a type of their own, if their file says so.
+    own = [name for name in _OTHER_TYPES if name in sources and sources[name].dtype is not None]
+    integers = [
+        name for name in (*_INTEGER_INPUTS, "target") if name in sources and name not in own
+    ]
+    described = [source for name, source in sources.items() if name not in (*own, *integers)]
     dtype = None
     all_typed = all(source.dtype is not None for source in described)
     if options.file_dtype and all_typed and "dtype" in operation.flags and "dtype" not in keywords:
         keywords["dtype"] = options.file_dtype
     else:
         dtype = described_type(options, described)
-    check_required(options.operation, keywords)
+    check_required(options, keywords)
     shapes = described_shapes(options, described)
     inputs = tuple(
-        source.read(np.dtype(np.int64))
-        if name in _INTEGER_INPUTS
+        source.read(np.dtype(np.int64) if name in integers else None)
+        if name in (*own, *integers)
         else source.read(dtype, shapes[source])
         for name, source in sources.items()
     )
@@ -69,7 +86,7 @@ def read_call(options: argparse.Namespace) -> Call:
         for source in (described if dtype is None else [])
         if (guess := source.default_dtype) is not None and guess.kind in "fc"
     ]
-    return Call(inputs, keywords, guesses)
+    return Call(inputs, keywords, guesses, notes_of(sources.values()))
 
 
 def described_type(options: argparse.Namespace, sources: Sequence[Source]) -> np.dtype[Any] | None:
@@ -103,7 +120,14 @@ def refuse_to_replace(target: Path, names: Sequence[str]) -> None:
 
 
 def guess_note(names: str, dtype: np.dtype[Any]) -> str:
-    return f"No type is named in {names}, so {dtype} is assumed; pass --dtype if it was another."
+    return (
+        f"No type is named in {printable(names)}, so {dtype} is assumed; "
+        "pass --dtype if it was another."
+    )
+
+
+def notes_of(sources: Iterable[Source | None]) -> list[str]:
+    return list(dict.fromkeys(note for source in sources if source for note in source.notes))
 
 
 @contextmanager

@@ -3,18 +3,20 @@
 import argparse
 
 import samebits
+from samebits.cli.declarations import add_declarations, read_declarations
 from samebits.cli.flags import add_operation_arguments
-from samebits.cli.inputs import add_file_arguments, explained_by, read_call
-from samebits.cli.outputs import read_outputs
+from samebits.cli.inputs import add_decimals_argument, add_file_arguments, explained_by, read_call
+from samebits.cli.outputs import read_outputs, read_outputs_of_reference
+from samebits.cli.references import load_reference, names_reference
 from samebits.cli.reporting import add_page_argument, deliver
 
 SUMMARY = "decide whether somebody else's outputs are a legal result of an operation"
 
-_DECLARATIONS = ("operands", "accumulate", "sorted", "stable")
+_ORDERINGS = ("sorted", "stable")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_operation_arguments(parser)
+    add_operation_arguments(parser, takes_reference=True)
     add_file_arguments(parser)
     parser.add_argument(
         "--got",
@@ -30,10 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="which ties are legal: any (the default), what torch, numpy or onnx documents, "
         "or only those of samebits",
     )
+    add_decimals_argument(parser)
     add_page_argument(parser)
-    group = parser.add_argument_group("what the other side intended")
-    group.add_argument("--operands", metavar="TYPE", help="it narrows inputs to this, such as tf32")
-    group.add_argument("--accumulate", metavar="TYPE", help="it adds up in this type")
+    group = add_declarations(parser)
     group.add_argument(
         "--sorted", action=argparse.BooleanOptionalAction, help="whether its topk is in order"
     )
@@ -46,16 +47,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> bool:
     call = read_call(options)
-    declared = {name: value for name in _DECLARATIONS if (value := vars(options)[name]) is not None}
+    ordering = {name: value for name in _ORDERINGS if (value := vars(options)[name]) is not None}
     with explained_by(call.guesses):
-        outputs = read_outputs(options.operation, call, options.got)
+        if names_reference(options.operation):
+            operation = load_reference(options.operation)
+            outputs, notes = read_outputs_of_reference(call, options.got, options.decimals)
+        else:
+            operation = options.operation
+            outputs, notes = read_outputs(operation, call, options.got, options.decimals)
         report = samebits.judge(
-            options.operation,
+            operation,
             call.inputs,
             outputs,
             rules=options.rules,
             **call.keywords,
-            **declared,
+            **ordering,
+            **read_declarations(options),
         )
     files = [*options.inputs, *(name for name in options.got if name.lower() != "none")]
-    return deliver(options, report, files, call.guesses)
+    return deliver(options, report, files, [*call.notes, *notes, *call.guesses])

@@ -5,10 +5,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from samebits import Difference, Report
+from samebits import Difference, MappingDifference, Report
+from samebits._atomic import refuse_other_kind
 from samebits._html import write_page
+from samebits._traces.report import TraceDifference
 from samebits.cli.inputs import refuse_to_replace
-from samebits.cli.printing import print_json
+from samebits.cli.printing import print_error, print_json
 
 
 def add_page_argument(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +20,10 @@ def add_page_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def deliver(
-    options: argparse.Namespace, report: Report | Difference, sources: list[str], notes: list[str]
+    options: argparse.Namespace,
+    report: Report | Difference | MappingDifference | TraceDifference,
+    sources: list[str],
+    notes: list[str],
 ) -> bool:
     """Return whether the report passes. `notes` say how the files were read."""
     if notes:
@@ -31,11 +36,12 @@ def deliver(
     if options.html:
         try:
             refuse_to_replace(options.html, sources)
+            refuse_other_kind(options.html)
             write_page(options.html, report, sources)
         except ValueError as error:
             if report.ok:
                 raise
             # The status of a finding matters more than that of a missing page.
             sys.stdout.flush()
-            print(f"samebits: {error}", file=sys.stderr)
+            print_error(error)
     return report.ok

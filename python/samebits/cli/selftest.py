@@ -8,10 +8,11 @@ from typing import Any
 
 from samebits import __version__, _core
 from samebits._cases import golden_cases
-from samebits.cli.devices import device_record, distinct_devices, find_device
+from samebits._machine import find_device
+from samebits._terminal import erase_progress
+from samebits.cli.device_tests import Record, burn_in, check_golden
+from samebits.cli.devices import device_record, distinct_devices
 from samebits.cli.printing import print_json
-from samebits.cli.progress import erase_progress
-from samebits.cli.trials import Record, burn_in, check_golden
 
 SUMMARY = "test the hardware with our own kernels, which have one right answer"
 
@@ -79,6 +80,8 @@ def _golden_text(record: Record) -> str:
         f"match ({record.device.description})",
         *map(str, record.mismatches[:_MISMATCHES_SHOWN]),
     ]
+    if record.golden_refused:
+        lines.append(f"  {record.golden_refused} need float64, which the device lacks")
     if len(record.mismatches) > _MISMATCHES_SHOWN:
         lines.append(f"{len(record.mismatches) - _MISMATCHES_SHOWN} more; --json lists them all")
     if record.error:
@@ -104,6 +107,7 @@ def _json_report(records: list[Record], minutes: float, seed: int) -> dict[str, 
                 **device_record(record.device),
                 "ok": record.ok,
                 "golden_passed": record.golden_passed,
+                "golden_refused": record.golden_refused,
                 "burn_in_runs": record.burn_in_runs,
                 "mismatches": [asdict(mismatch) for mismatch in record.mismatches],
                 "error": record.error,

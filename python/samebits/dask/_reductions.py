@@ -13,13 +13,13 @@ from samebits.dask._tree import Tree
 
 
 def sum(x: Array, axis: Axes = None, *, keepdims: bool = False, dtype: DTypeLike = None) -> Array:
-    """As `samebits.sum`."""
+    """The exact sum of a Dask array, with the arguments and the bits of `samebits.sum`."""
     tree = Tree("sum", x, axis, keepdims, partial(samebits.sum, dtype=dtype))
     return tree.reduce(partial(Subtotal.of, "sum", {"dtype": dtype}))
 
 
 def mean(x: Array, axis: Axes = None, *, keepdims: bool = False, dtype: DTypeLike = None) -> Array:
-    """As `samebits.mean`."""
+    """The exact mean of a Dask array, with the arguments and the bits of `samebits.mean`."""
     tree = Tree("mean", x, axis, keepdims, partial(samebits.mean, dtype=dtype))
     return tree.reduce(partial(Subtotal.of, "mean", {"dtype": dtype}))
 
@@ -32,7 +32,7 @@ def var(
     correction: float = 0,
     dtype: DTypeLike = None,
 ) -> Array:
-    """As `samebits.var`."""
+    """The exact variance of a Dask array, with the arguments and the bits of `samebits.var`."""
     options = {"correction": correction, "dtype": dtype}
     tree = Tree("var", x, axis, keepdims, partial(samebits.var, **options))
     return tree.reduce(partial(Subtotal.of, "var", options))

@@ -21,7 +21,7 @@ class Subtotal:
     statistic: str
     options: Mapping[str, Any]
     terms: Array
-    """Those not yet in `totals`, along the first axis."""
+    """The terms that are not yet in `totals`, along the first axis."""
     totals: Accumulator | None = None
 
     @classmethod

@@ -19,7 +19,7 @@ class Summary(Protocol):
     def merged(self, others: Sequence[Any]) -> "Summary": ...
 
     def result(self) -> Array:
-        """In the shape of the kept axes."""
+        """The result has the shape of the kept axes."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Chunk:
     axes: tuple[int, ...]
     """The reduced ones, in rising order."""
     starts: tuple[int, ...] = ()
-    """Of the chunk, along each reduced axis."""
+    """Where the chunk starts along each reduced axis."""
     whole_sizes: tuple[int, ...] = ()
-    """Of the whole array, along each reduced axis."""
+    """The size of the whole array along each reduced axis."""
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -48,7 +48,7 @@ class Chunk:
         return self.reduced_axes_first().reshape(math.prod(self.sizes), *self.kept_shape)
 
     def global_indices(self, local: Array) -> Array:
-        """From places in `terms()` to the same places in the whole array."""
+        """Turns places in `terms()` into the same places in the whole array."""
         if len(self.axes) == 1:
             return local + self.starts[0]
         places = np.unravel_index(local, self.sizes)

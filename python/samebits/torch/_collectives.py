@@ -1,6 +1,5 @@
 """An exact all-reduce over torch.distributed."""
 
-import hashlib
 from itertools import cycle
 from typing import Any, Literal
 
@@ -9,10 +8,10 @@ import torch.distributed as dist
 
 import samebits
 from samebits._arrays.torch_tensors import unusual_kind
+from samebits.torch import _exchange
+from samebits.torch._exchange import Exchange, disagreeing_calls, first_rank_of_each
 from samebits.torch._schemas import Tensor, is_inexact
 
-# Long enough to outweigh a message's latency, and short enough to stay in the cache.
-_SLICE_BYTES = 2 << 20
 _PIECES_IN_FLIGHT = 3
 
 
@@ -58,44 +57,19 @@ def _reduce_by_slices(flat: Tensor, op: Literal["sum", "mean"], group: Any) -> N
     A long tensor goes in pieces, so that one is reduced while its neighbours travel.
     """
     ranks = dist.get_world_size(group)
-    length = ranks * min(-(-len(flat) // ranks), _SLICE_BYTES // flat.itemsize)
+    length = ranks * min(-(-len(flat) // ranks), _exchange.SLICE_BYTES // flat.itemsize)
     pieces = flat.split(length)
     rooms = [flat.new_empty(length) for _ in pieces[:_PIECES_IN_FLIGHT]]
-    exchanges = [_Exchange(piece, room, group) for piece, room in zip(pieces, cycle(rooms))]
+    exchanges = [Exchange(piece, room, group) for piece, room in zip(pieces, cycle(rooms))]
     for step in range(len(pieces) + _PIECES_IN_FLIGHT):
         if step >= _PIECES_IN_FLIGHT:
             exchanges[step - _PIECES_IN_FLIGHT].wait()
         if step < len(pieces):
             exchanges[step].collect_terms()
         if 1 <= step <= len(pieces):
-            exchanges[step - 1].share_result(op)
-
-
-class _Exchange:
-    """The two transfers of one piece. They carry bytes, as not every back end has every type."""
-
-    def __init__(self, piece: Tensor, room: Tensor, group: Any) -> None:
-        ranks, rank = dist.get_world_size(group), dist.get_rank(group)
-        widths = [(len(piece) + i) // ranks for i in range(ranks)]
-        self._rows = room[: ranks * widths[rank]].view(ranks, widths[rank])
-        sizes = [width * piece.itemsize for width in widths]
-        self._slices = piece.view(torch.uint8), sizes
-        self._terms = self._rows.flatten().view(torch.uint8), [sizes[rank]] * ranks
-        self._group = group
-
-    def collect_terms(self) -> None:
-        self._start(self._terms, self._slices)
-
-    def share_result(self, op: Literal["sum", "mean"]) -> None:
-        self.wait()
-        self._rows.copy_(getattr(samebits, op)(self._rows, 0))
-        self._start(self._slices, self._terms)
-
-    def wait(self) -> None:
-        self._transfer.wait()
-
-    def _start(self, to: tuple[Tensor, list[int]], of: tuple[Tensor, list[int]]) -> None:
-        self._transfer = dist.all_to_all_single(to[0], of[0], to[1], of[1], self._group, True)
+            collected = exchanges[step - 1]
+            collected.wait()
+            collected.share_result(getattr(samebits, op)(collected.rows, 0))
 
 
 def _is_expanded(tensor: Tensor) -> bool:
@@ -113,16 +87,6 @@ def _described(tensor: Any) -> str:
 
 
 def _require_agreement(tensor: Any, op: Any, group: Any) -> None:
-    """A collective on unequal sizes would hang or abort, so a digest of fixed size goes first."""
-    call = f"{op} of {_described(tensor)}"
-    digest = int.from_bytes(hashlib.sha256(call.encode()).digest()[:7], "little")
     device = tensor.device if isinstance(tensor, torch.Tensor) else None
-    extremes = torch.tensor([digest, -digest], device=device)
-    dist.all_reduce(extremes, dist.ReduceOp.MAX, group)
-    if extremes.tolist() == [digest, -digest]:
-        return
-    calls = [call] * dist.get_world_size(group)
-    dist.all_gather_object(calls, call, group)
-    first_ranks = {one: rank for rank, one in reversed(list(enumerate(calls)))}
-    asked = (f"rank {first_ranks[one]} asks for the {one}" for one in dict.fromkeys(calls))
-    raise ValueError(f"all_reduce: the ranks disagree: {'; '.join(asked)}")
+    if calls := disagreeing_calls(f"asks for the {op} of {_described(tensor)}", device, group):
+        raise ValueError(f"all_reduce: the ranks disagree: {first_rank_of_each(calls)}")

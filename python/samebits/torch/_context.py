@@ -1,96 +1,52 @@
-"""`reproducible()`, and what it changes in PyTorch while any thread is inside it."""
+"""`reproducible()`."""
 
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import wraps
-from typing import Any
-
-import torch
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import samebits
 from samebits._arrays import DeviceLike
-from samebits.torch import _composites, _optimisers
-from samebits.torch._mode import ReproducibleMode, current_mode
+from samebits.torch import _patches
+from samebits.torch._decorator import decorate
+from samebits.torch._mode import close_scope, entered_scopes, open_scope
+from samebits.torch._scope import Scope
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class _Interception:
-    """Each piece asks whether its own thread is inside, and otherwise does what it did before."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._undo = ExitStack()
+class _Context:
+    def __init__(self, device: DeviceLike, strict: bool) -> None:
+        self._device = device
+        self._strict = strict
+        self._open: list[Scope] = []
 
     def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                with ExitStack() as undo:
-                    self._install(undo)
-                    self._undo = undo.pop_all()
-            self._users += 1
+        scope = self._new_scope()
+        open_scope(scope)
+        self._open.append(scope)
 
     def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._undo.close()
+        # One object may be open in several threads or tasks at once.
+        own = [scope for scope in entered_scopes() if scope in self._open]
+        scope = (own or self._open)[-1]
+        self._open.remove(scope)
+        close_scope(scope)
+        scope.warn_of_lapses(stacklevel=2)
 
-    def _install(self, undo: ExitStack) -> None:
-        undo.callback(_composites.register()._destroy)
-        undo.callback(_optimisers.watch_for_others().remove)
-        replacements: list[tuple[Any, str, Callable[..., Any]]] = [
-            *_optimisers.replacements(),
-            (torch.amp.autocast, "__enter__", _enter_autocast),
-            # The fused paths of transformer layers are other kernels.
-            (torch.backends.mha, "get_fastpath_enabled", lambda mode, original: False),
-        ]
-        for owner, name, ours in replacements:
-            original = getattr(owner, name)
-            undo.callback(setattr, owner, name, original)
-            setattr(owner, name, _when_inside(original, ours))
+    def __call__(self, function: _Function) -> _Function:
+        return cast(_Function, decorate(function, self._new_scope))
+
+    def _new_scope(self, for_thread: bool = True) -> Scope:
+        _patches.install()
+        name = None if self._device is None else samebits.to_device(0, self._device).device
+        return Scope(name, self._strict, for_thread)
 
 
-def _when_inside(original: Callable[..., Any], ours: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(original)
-    def either(*args: Any, **kwargs: Any) -> Any:
-        mode = current_mode()
-        return original(*args, **kwargs) if mode is None else ours(mode, original, *args, **kwargs)
+def reproducible(*, device: DeviceLike = None, strict: bool = True) -> _Context:
+    """Inside, this thread's PyTorch code gives the same bits on every machine.
 
-    return either
-
-
-def _enter_autocast(mode: ReproducibleMode, original: Callable[..., Any], context: Any) -> Any:
-    if context._enabled:
-        mode.lapse(_AUTOCAST)
-    return original(context)
-
-
-_AUTOCAST = "autocast, which picks other types on each kind of device"
-_interception = _Interception()
-
-
-@contextmanager
-def reproducible(*, device: DeviceLike = None, strict: bool = True) -> Iterator[None]:
-    """Inside, this thread's PyTorch code gives the same bits on every machine. Also a decorator.
-
-    `device` is where samebits computes; by default, where each tensor lives. An operation that is
-    not covered raises `NotReproducible`. With `strict=False` PyTorch runs it, and one warning at
-    the end lists all such operations.
+    It is also a decorator, of generators and of `async def` too. `device` is where samebits
+    computes; by default, where each tensor lives. An operation that is not covered raises
+    `NotReproducible`. With `strict=False` PyTorch runs it, and one warning at the end lists all
+    such operations.
     """
-    name = None if device is None else samebits.to_device(0, device).device
-    mode = ReproducibleMode(name, strict)
-    if any(map(torch.is_autocast_enabled, ("cpu", "cuda"))):
-        mode.lapse(_AUTOCAST)
-    try:
-        with _interception, mode:
-            yield
-    finally:
-        if mode.lapses:
-            warnings.warn(
-                "PyTorch itself computed these, so their bits may differ between machines: "
-                + "; ".join(mode.lapses),
-                RuntimeWarning,
-                stacklevel=3,
-            )
+    return _Context(device, strict)

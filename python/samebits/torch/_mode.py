@@ -1,52 +1,64 @@
-"""Takes each operation as it leaves autograd, and decides who computes it."""
+"""The dispatch mode of a thread that is inside `reproducible()`, and the scopes that it serves."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
-from typing import Any
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
-
-from samebits.torch._call import Call, Engine, NotReproducible, Uncovered
-from samebits.torch._exact import FILLING, PROMOTING, is_always_exact, is_exact
-from samebits.torch._kernels import KERNELS
-from samebits.torch._schemas import (
-    Arguments,
-    Keywords,
-    Operator,
-    Schema,
-    Tensor,
-    forms_of,
-    has_no_data,
-    is_composite,
-    is_inexact,
-    leaves,
-    schema_of,
-    split_as_pytorch,
+from torch._C import (
+    _get_dispatch_mode,
+    _get_dispatch_stack_at,
+    _len_torch_dispatch_stack,
+    _pop_torch_dispatch_stack,
+    _push_on_torch_dispatch_stack,
+)
+from torch._C._dynamo.guards import set_is_in_mode_without_ignore_compile_internals
+from torch.utils._python_dispatch import (
+    is_in_any_mode_without_ignore_compile_internals,
 )
 
-COMPOSITES: dict[Operator, Callable[..., Any]] = {}
-"""Operations that we split ourselves, before PyTorch does so by device and layout."""
+from samebits import _core
+from samebits.torch import _stack
+from samebits.torch._float_mode import compares_in_pool, may_compare_in_pool, subnormals_in_pool
+from samebits.torch._marks import Marks, mark_transformed
+from samebits.torch._openmp import swap_block_time
+from samebits.torch._routing import route, run_pytorchs
+from samebits.torch._schemas import Arguments, Keywords, Operator, schema_of
+from samebits.torch._scope import Scope
+from samebits.torch.lowering import rules
+from samebits.torch.lowering.call import Uncovered
+from samebits.torch.lowering.table import always, entry_of
 
-_FOREACH = "_foreach_"
+_FAKE = torch._C._TorchDispatchModeKey.FAKE
+
+_entered: ContextVar[tuple[Scope, ...]] = ContextVar("samebits_scopes", default=())
 
 
-class ReproducibleMode(TorchDispatchMode):  # type: ignore[misc]
-    def __init__(self, device: str | None, strict: bool) -> None:
+class ReproducibleMode(_stack.Mode):
+    """Nested contexts and a thread's tasks share one, so that they may close in any order."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.device = device
-        self.strict = strict
-        self.lapses: dict[str, None] = {}
+        self.scopes: list[Scope] = []
+        self.marks = Marks()
+        self.holds_float_mode = _core.hold_float_mode(True)
+        self.block_time = swap_block_time(0)
 
-    def lapse(self, what: str) -> None:
-        """Raises, or notes that PyTorch is about to compute something itself."""
-        if self.strict:
-            raise NotReproducible(
-                f"samebits has no reproducible form of {what}. Move it out of reproducible(), or "
-                "pass strict=False to run PyTorch's own, whose bits may differ between machines"
-            )
-        self.lapses[what] = None
+    def scope(self) -> Scope | None:
+        """The innermost of the running task's own, or else of the thread's."""
+        for scope in reversed(_entered.get()):
+            if scope.mode is self:
+                return scope
+        return next((scope for scope in reversed(self.scopes) if scope.for_thread), None)
 
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        """Dynamo asks this before it compiles under a mode."""
+        return compiled.scope is not None
+
+    @_stack.uncompiled
     def __torch_dispatch__(
         self,
         func: Operator,
@@ -54,110 +66,129 @@ class ReproducibleMode(TorchDispatchMode):  # type: ignore[misc]
         args: Arguments = (),
         kwargs: Keywords | None = None,
     ) -> Any:
+        """Every call of a model passes here, so the usual ones meet as little Python as can be."""
         kwargs = kwargs or {}
-        if is_always_exact(func) or is_exact(func, args, kwargs):
-            return func(*args, **kwargs)
-        if any(kind not in (torch.Tensor, torch._subclasses.FakeTensor) for kind in types):
-            return NotImplemented  # The subclass comes back with plain tensors.
-        schema = schema_of(func)
-        kernel = KERNELS.get(schema.name) or KERNELS.get(schema.stem)
-        try:
-            if schema.stem in PROMOTING or schema.stem in FILLING:
-                return func(*self._of_one_type(schema, args, kwargs), **kwargs)
-            if kernel is not None and not is_composite(func):
-                return self._compute(kernel, func, args, kwargs)
-        except Uncovered as reason:
-            self.lapse(f"{func} {reason}")
-            return func(*args, **kwargs)
-        if func in COMPOSITES or is_composite(func) or schema.name.startswith(_FOREACH):
-            with self:
-                return _split(func, args, kwargs)
-        if not any(isinstance(x, torch.Tensor) and x.is_meta for x in leaves(args, kwargs)):
-            self.lapse(str(func))
-        return func(*args, **kwargs)
+        marks = self.marks
+        if marks.waiting:
+            marks.settle()
+        scope = self.scope()
+        if scope is None:
+            return run_pytorchs(func, args, kwargs)
+        is_exact, has_numbers, may_compare = _ways.get(id(func)) or _find_way(func)
+        if may_compare and compares_in_pool(schema_of(func).stem, args, kwargs):
+            with subnormals_in_pool():
+                result = route(self, scope, func, types, args, kwargs)
+        elif is_exact or (
+            (result := rules.programs.known.run(func, args, kwargs, has_numbers, scope.device))
+            is ...
+        ):
+            result = func._op(*args, **kwargs)
+        elif result is NotImplemented:
+            result = route(self, scope, func, types, args, kwargs)
+        marks.expect(scope, args, kwargs, result)
+        return result
 
-    def _compute(
-        self, kernel: Callable[..., Any], func: Operator, args: Arguments, kwargs: Keywords
+    def run_if_known(
+        self,
+        scope: Scope,
+        func: Operator,
+        args: Arguments,
+        kwargs: Keywords,
+        has_numbers: bool,
+        learns: bool = False,
     ) -> Any:
-        tensors = [x for x in leaves(args, kwargs) if isinstance(x, torch.Tensor)]
-        if any(x.layout != torch.strided or x.is_nested or x.is_quantized for x in tensors):
-            raise Uncovered("for a tensor that is not dense")
-        home = _home_of(tensors, kwargs)
-        if home.type == "meta" or any(map(has_no_data, tensors)) or _is_faked():
-            return func(*args, **kwargs)
-        schema = schema_of(func)
-        forms = forms_of(func, args, kwargs)
-        targets = [args[0]] if schema.in_place else [kwargs[name] for name in schema.outs]
-        for target, form in zip(targets, forms, strict=False):
-            if form is not None and target.shape != form.shape:
-                target.resize_(form.shape)
-        call = Call(home, self.device, forms, targets)
-        options = {name: value for name, value in kwargs.items() if name not in schema.outs}
+        """From above autograd, by the thread's only mode. Otherwise it gives `NotImplemented`."""
+        marks = self.marks
+        if marks.waiting:
+            marks.settle()
+        _pop_torch_dispatch_stack(None)
         try:
-            results = kernel(call, *args, **options)
-            if len(forms) == 1:
-                return call.deliver(0, results)
-            return tuple(call.deliver(slot, result) for slot, result in enumerate(results))
-        except TypeError as error:
-            raise Uncovered(f"for these types ({error})") from error
-
-    def _of_one_type(self, schema: Schema, args: Arguments, kwargs: Keywords) -> Arguments:
-        """Does the casts that the operation would do on its way."""
-        if schema.stem in FILLING:
-            first, common = len(args) - 1, args[0].dtype
-        elif isinstance(args[0], list | tuple):
-            first, common = 0, reduce(torch.promote_types, [x.dtype for x in args[0]])
-        elif len(args) > 1:
-            first = PROMOTING[schema.stem]
-            common = torch.result_type(*args[first : first + 2])
-        else:
-            return args
-        if "out" in kwargs and is_inexact(kwargs["out"]) and kwargs["out"].dtype != common:
-            raise Uncovered("into an `out` of another type")
-
-        def cast(x: Any) -> Any:
-            if isinstance(x, list | tuple):
-                return [cast(item) for item in x]
-            if not isinstance(x, torch.Tensor) or x.dtype == common or has_no_data(x):
-                return x
-            is_exact_cast = not is_inexact(x) and not is_inexact(common)
-            return x if is_exact_cast else Engine(x.device, self.device).cast(x, common)
-
-        converted = [*args[:first], *map(cast, args[first:])]
-        if schema.in_place and converted[0] is not args[0]:
-            raise Uncovered("in place, on mixed types")
-        return converted
+            result = rules.programs.known.run(func, args, kwargs, has_numbers, scope.device)
+            if result is NotImplemented and learns:
+                result = rules.compute(func, args, kwargs, scope.device, learns=True)
+        except Uncovered:
+            result = NotImplemented
+        finally:
+            _push_on_torch_dispatch_stack(self)
+        if result is NotImplemented or result is ...:
+            return NotImplemented
+        marks.expect(scope, args, kwargs, result)
+        return result
 
 
-def current_mode() -> ReproducibleMode | None:
+class _Way(NamedTuple):
+    is_exact: bool
+    has_numbers: bool
+    may_compare: bool
+
+
+# An overload's hash is written in Python, and its identity lasts as long as the cache of entries.
+_ways: dict[int, _Way] = {}
+
+
+def _find_way(func: Operator) -> _Way:
+    is_exact = entry_of(func).is_exact is always
+    way = _Way(is_exact, rules.takes_numbers(func), may_compare_in_pool(schema_of(func).stem))
+    return _ways.setdefault(id(func), way)
+
+
+class _Compiled(threading.local):
+    scope: Scope | None = None
+    """That of the function, compiled with our back end, which this thread is in."""
+
+
+compiled = _Compiled()
+
+
+def current_scope() -> Scope | None:
     """Of this thread, or of the one whose backward pass it runs."""
-    modes = _get_current_dispatch_mode_stack()
-    return next((mode for mode in reversed(modes) if isinstance(mode, ReproducibleMode)), None)
+    for level in reversed(range(_len_torch_dispatch_stack())):
+        mode = _get_dispatch_stack_at(level)
+        if isinstance(mode, ReproducibleMode) and (scope := mode.scope()):
+            return scope
+    # Dynamo takes the modes away while it works out types and shapes, which must be ours.
+    return compiled.scope if compiled.scope and _get_dispatch_mode(_FAKE) else None
 
 
-def _is_faked() -> bool:
-    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
+def entered_scopes() -> tuple[Scope, ...]:
+    """Those that the running task has opened or inherited, and that are still open."""
+    return tuple(scope for scope in _entered.get() if scope.mode is not None)
 
 
-def _home_of(tensors: Sequence[Tensor], kwargs: Keywords) -> Any:
-    """A 0-d tensor on the CPU may join those of any device."""
-    if (named := kwargs.get("device")) is not None:
-        return torch.empty(0, device=named).device
-    return next((x.device for x in tensors if not x.is_cpu), torch.device("cpu"))
+def open_scope(scope: Scope, *, outermost: bool = False) -> None:
+    modes = _stack.modes_of(ReproducibleMode)
+    if not modes:
+        modes.append(ReproducibleMode())
+        _stack.push(modes[0])
+        # Otherwise the guards of compiled code overlook the mode.
+        set_is_in_mode_without_ignore_compile_internals(compiled.scope is None)
+    others = [other for other in entered_scopes() if other is not scope]
+    scope.mode, scope.first_node = modes[0], torch.autograd._get_sequence_nr()
+    scope.mode.scopes.insert(0 if outermost else len(scope.mode.scopes), scope)
+    _entered.set((scope, *others) if outermost else (*others, scope))
 
 
-def _split(func: Operator, args: Arguments, kwargs: Keywords) -> Any:
-    if func in COMPOSITES:
-        return COMPOSITES[func](*args, **kwargs)
-    if is_composite(func):
-        return split_as_pytorch(func, *args, **kwargs)
-    schema = schema_of(func)
-    name = schema.name.removeprefix(_FOREACH)
-    each = getattr(torch.ops.aten, "linalg_vector_norm" if name == "norm" else name)
-    count = next(len(argument) for argument in args if isinstance(argument, list | tuple))
-    results = []
-    for i in range(count):
-        own = [x[i] if isinstance(x, list | tuple) else x for x in args]
-        scaled = {"value": own.pop()} if name.startswith("addc") and len(own) == 4 else {}
-        results.append(each(*own, **scaled, **kwargs))
-    return None if schema.in_place else results
+def close_scope(scope: Scope) -> None:
+    mode, scope.mode = scope.mode, None
+    mode.scopes.remove(scope)
+    _entered.set(entered_scopes())
+    if not mode.scopes and _stack.remove(mode):
+        set_is_in_mode_without_ignore_compile_internals(
+            is_in_any_mode_without_ignore_compile_internals()
+        )
+        if mode.holds_float_mode:
+            _core.hold_float_mode(False)
+        swap_block_time(mode.block_time)
+    mode.marks.settle()
+    mark_transformed(scope)
+
+
+@contextmanager
+def inside(scope: Scope) -> Iterator[None]:
+    open_scope(scope)
+    try:
+        yield
+    finally:
+        close_scope(scope)
+        # The frames of contextlib and of our wrapper lie between here and the user's.
+        scope.warn_of_lapses(stacklevel=4)

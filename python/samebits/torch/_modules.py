@@ -4,9 +4,12 @@ import threading
 from bisect import bisect_right
 from contextlib import ExitStack
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
+
+_MOST_MARKS = 1 << 20
 
 
 class ModulePaths:
@@ -14,7 +17,7 @@ class ModulePaths:
 
     def __init__(self) -> None:
         self._thread = threading.get_ident()
-        self._names: dict[Any, str] = {}
+        self._names: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
         self._running: list[str] = []
         # From each number of autograd's nodes on, the path of the module that made them.
         self._numbers = [0]
@@ -30,8 +33,12 @@ class ModulePaths:
             return self._paths[bisect_right(self._numbers, node._sequence_nr()) - 1]
         return self._running[-1] if self._running else ""
 
+    def _is_watched(self) -> bool:
+        # The hooks must not split the graph of a compiled module.
+        return not torch.compiler.is_dynamo_compiling() and threading.get_ident() == self._thread
+
     def _enter(self, module: Any, _: Any) -> None:
-        if threading.get_ident() != self._thread:
+        if not self._is_watched():
             return
         if module not in self._names:
             prefix = (
@@ -42,10 +49,13 @@ class ModulePaths:
         self._mark()
 
     def _leave(self, *_: Any) -> None:
-        if threading.get_ident() == self._thread and self._running:
+        if self._is_watched() and self._running:
             self._running.pop()
             self._mark()
 
     def _mark(self) -> None:
+        if len(self._numbers) > _MOST_MARKS:
+            # The graphs of a long run's early steps are gone.
+            del self._numbers[1 : _MOST_MARKS // 2], self._paths[1 : _MOST_MARKS // 2]
         self._numbers.append(torch.autograd._get_sequence_nr())
         self._paths.append(self._running[-1] if self._running else "")

@@ -1,4 +1,4 @@
-"""What PyTorch itself says of an operation: its name, what it writes, and its results' form."""
+"""What PyTorch itself says of an operation: its name, its arguments and what it writes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -10,8 +10,9 @@ Tensor: TypeAlias = Any
 Operator: TypeAlias = Any
 Arguments: TypeAlias = Sequence[Any]
 Keywords: TypeAlias = Mapping[str, Any]
+Dims: TypeAlias = Sequence[int] | int | None
 
-_MOST_FORMS = 8192
+SHORT_FLOATS = (torch.float16, torch.bfloat16)
 
 
 class Schema(NamedTuple):
@@ -22,6 +23,14 @@ class Schema(NamedTuple):
     in_place: bool
     outs: tuple[str, ...]
     """The keywords that receive the results."""
+    takes_device: bool
+
+    @property
+    def writes(self) -> bool:
+        return self.in_place or bool(self.outs)
+
+    def options(self, kwargs: Keywords) -> dict[str, Any]:
+        return {name: value for name, value in kwargs.items() if name not in self.outs}
 
 
 class Form(NamedTuple):
@@ -30,19 +39,32 @@ class Form(NamedTuple):
     dtype: Any
 
 
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 @cache
 def schema_of(func: Operator) -> Schema:
     name = func._schema.name.removeprefix("aten::")
     in_place = name.endswith("_") and not name.endswith("__")
     outs = tuple(argument.name for argument in func._schema.arguments if argument.is_out)
-    return Schema(name, name.removesuffix("_") if in_place else name, in_place, outs)
+    takes_device = any(argument.name == "device" for argument in func._schema.arguments)
+    return Schema(name, name.removesuffix("_") if in_place else name, in_place, outs, takes_device)
 
 
 @cache
 def is_composite(func: Operator) -> bool:
     """These reach a mode whole only where autograd is off, as in inference mode."""
+    if not torch._C._dispatch_has_kernel(func.name()):
+        return False  # It is TorchScript's alone, as `prim::device` is.
     has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, func.name())
     return has_kernel("CompositeImplicitAutograd") and not has_kernel("CPU")
+
+
+def has_nested_kernel(func: Operator) -> bool:
+    """Then its usual split asks for sizes, which a nested tensor lacks."""
+    keys = "NestedTensorCPU", "CompositeImplicitAutogradNestedTensor"
+    return any(torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), key) for key in keys)
 
 
 def split_as_pytorch(func: Operator, *args: Any, **kwargs: Any) -> Any:
@@ -58,6 +80,11 @@ def leaves(args: Arguments, kwargs: Keywords) -> Iterator[Any]:
             yield argument
 
 
+def axes_of(dim: Dims) -> tuple[int, ...] | None:
+    """PyTorch takes no axes for all."""
+    return (dim,) if isinstance(dim, int) else tuple(dim or ()) or None
+
+
 def is_inexact(value: Any) -> bool:
     """Whether a tensor, type or number is floating or complex."""
     if isinstance(value, torch.Tensor):
@@ -67,43 +94,10 @@ def is_inexact(value: Any) -> bool:
     return isinstance(value, float | complex)
 
 
+def is_plain(x: Tensor) -> bool:
+    """Whether it is a dense array of numbers, with a shape and strides."""
+    return bool(x.layout == torch.strided and not x.is_nested and not x.is_quantized)
+
+
 def has_no_data(x: Tensor) -> bool:
     return bool(x.is_meta or isinstance(x, torch._subclasses.FakeTensor))
-
-
-def _outline(value: Any) -> Any:
-    if isinstance(value, torch.Tensor):
-        return value.shape, value.stride(), value.dtype
-    if isinstance(value, list | tuple):
-        return tuple(map(_outline, value))
-    return None if isinstance(value, torch.Generator) else (type(value), value)
-
-
-def _on_meta(value: Any) -> Any:
-    if isinstance(value, torch.Tensor):
-        return torch.empty_strided(value.shape, value.stride(), dtype=value.dtype, device="meta")
-    if isinstance(value, list | tuple):
-        return [_on_meta(item) for item in value]
-    return None if isinstance(value, torch.Generator) else value
-
-
-_forms: dict[Any, list[Form | None]] = {}
-
-
-def forms_of(func: Operator, args: Arguments, kwargs: Keywords) -> list[Form | None]:
-    """Runs the operation without data, which also raises PyTorch's errors for bad arguments."""
-    key = func, _outline(args), _outline(tuple(kwargs.items())), torch.get_default_dtype()
-    if (forms := _forms.get(key)) is not None:
-        return forms
-    keywords = {name: _on_meta(value) for name, value in kwargs.items() if name != "pin_memory"}
-    if any(argument.name == "device" for argument in func._schema.arguments):
-        keywords["device"] = "meta"
-    results = func(*_on_meta(args), **keywords)
-    forms = [
-        None if x is None else Form(x.shape, x.stride(), x.dtype)
-        for x in (results if isinstance(results, tuple) else [results])
-    ]
-    if len(_forms) >= _MOST_FORMS:
-        _forms.clear()
-    _forms[key] = forms
-    return forms

@@ -3,15 +3,19 @@
 Nothing here imports samebits: shared code would share its bugs.
 """
 
+from . import maths, piecewise
 from .bits import assert_same_bits, bits_of, from_bits, is_float
 from .conversion import astype
 from .digest import digest
 from .elementwise import abs, add, divide, fma, maximum, minimum, multiply, negative, sqrt, subtract
+from .expansions import grow_expansions
 from .fourier import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
-from .maths import cos, erf, exp, expm1, log, log1p, rsqrt, sigmoid, sin, tanh
+from .maths import *  # noqa: F403
 from .philox import random_bits, random_normal, random_uniform
+from .piecewise import *  # noqa: F403
 from .products import log_softmax, matmul, softmax
 from .rounding import round_once, round_sqrt_once
+from .running_products import cumprod, prod
 from .select import argmax, argmax_first_last, argmin, argmin_first_last, max, min, mode
 from .sorting import argsort, cummax, cummin, kthvalue, median_low, sort, topk
 from .sums import cumsum, index_add, mean, norm, std, sum, var, vecdot
@@ -27,20 +31,18 @@ __all__ = [
     "assert_same_bits",
     "astype",
     "bits_of",
-    "cos",
     "cummax",
     "cummin",
+    "cumprod",
     "cumsum",
     "digest",
     "divide",
-    "erf",
-    "exp",
-    "expm1",
     "fft",
     "fft2",
     "fftn",
     "fma",
     "from_bits",
+    "grow_expansions",
     "ifft",
     "ifft2",
     "ifftn",
@@ -50,8 +52,6 @@ __all__ = [
     "irfftn",
     "is_float",
     "kthvalue",
-    "log",
-    "log1p",
     "log_softmax",
     "matmul",
     "max",
@@ -64,6 +64,7 @@ __all__ = [
     "multiply",
     "negative",
     "norm",
+    "prod",
     "random_bits",
     "random_normal",
     "random_uniform",
@@ -72,17 +73,14 @@ __all__ = [
     "rfftn",
     "round_once",
     "round_sqrt_once",
-    "rsqrt",
-    "sigmoid",
-    "sin",
     "softmax",
     "sort",
     "sqrt",
     "std",
     "subtract",
     "sum",
-    "tanh",
     "topk",
     "var",
     "vecdot",
 ]
+__all__ += maths.__all__ + piecewise.__all__

@@ -6,6 +6,7 @@ import numpy as np
 
 from .bits import is_float, native, widen
 from .mpfr import rounded_once
+from .storage_types import decode, encode, is_storage
 
 
 def complex_of(real, imag):
@@ -39,11 +40,16 @@ def astype(x, dtype):
     x, dtype = native(x), np.dtype(dtype)
     if x.dtype == dtype:
         return x.copy()
+    if is_storage(x.dtype):
+        # By way of float32, which is exact, so that float64 too gets the computed NaN.
+        return astype(rounded_once("plus", np.dtype("f4"), decode(x)), dtype)
     if dtype.kind == "c":
         parts = (x.real, x.imag) if x.dtype.kind == "c" else (x, np.zeros(x.shape))
         return complex_of(*(rounded_once("plus", part_type(dtype), part) for part in parts))
     if x.dtype.kind == "c":
         raise TypeError(f"{dtype} has no room for the imaginary part of {x.dtype}")
+    if is_storage(dtype):
+        return encode(widen(x) if is_float(x.dtype) else x, dtype)
     if is_float(dtype):
         return rounded_once("plus", dtype, x)
     if dtype.kind == "b":

@@ -1,16 +1,17 @@
 """The formulas of docs/torch/layers.md.
 
 Each NumPy operator below is one IEEE operation in the working type, to which NumPy first rounds a
-Python number. A function that ends in `_gradient` takes the result's gradient first.
+Python number. A function that ends in `_gradient` takes the result's gradient first. One that has
+the name of a row of the table of layers has its parameters' names too.
 """
 
 import functools
-import itertools
+import inspect
 import math
 
 import numpy as np
 
-from . import maths, philox, products
+from . import maths, philox, products, select
 from .bits import is_float, widen
 from .conversion import astype
 from .elementwise import fma, maximum, minimum, sqrt
@@ -27,28 +28,40 @@ def _is_floating(operand):
     return isinstance(operand, np.ndarray) and is_float(operand.dtype)
 
 
-def _formula(function):
-    """Widens the floating operands, and narrows the results to the first operand's type."""
+def _formula(function, narrowed=None):
+    """Widens the floating operands, and narrows the results to `dtype` or the first one's type.
+
+    Results after the first `narrowed` stay in the working type.
+    """
+    signature = inspect.signature(function)
 
     @functools.wraps(function)
-    def widened(*operands, **options):
-        dtype, working = operands[0].dtype, working_type(operands[0].dtype)
+    def widened(*operands, dtype=None, **options):
+        given = signature.bind(*operands, **options)
+        dtype = np.dtype(dtype or next(filter(_is_floating, given.args)).dtype)
+        working = working_type(dtype)
 
         def convert(operand):
             return astype(operand, working) if _is_floating(operand) else operand
 
-        def narrow(result):
+        def finish(result, to=dtype):
             if result is None:
                 return None
             assert result.dtype == working, f"{function.__name__} strayed into {result.dtype}"
-            return astype(store(widen(result), working), dtype)
+            return astype(store(widen(result), working), to)
 
         options = {name: convert(value) for name, value in options.items()}
         with np.errstate(all="ignore"):
             results = function(*map(convert, operands), **options)
-        return tuple(map(narrow, results)) if isinstance(results, tuple) else narrow(results)
+        if not isinstance(results, tuple):
+            return finish(results)
+        wide = results[narrowed:] if narrowed else ()
+        return *map(finish, results[:narrowed]), *(finish(one, working) for one in wide)
 
     return widened
+
+
+_formula_with_wide_extras = functools.partial(_formula, narrowed=1)
 
 
 # Pointwise
@@ -65,18 +78,24 @@ def sub(a, b, alpha):
 
 
 @_formula
-def addcmul(a, b, c, value):
-    return fma(value, b * c, a)
+def addcmul(x, a, b, value):
+    return fma(value, a * b, x)
 
 
 @_formula
-def addcdiv(a, b, c, value):
-    return fma(value, b / c, a)
+def addcdiv(x, a, b, value):
+    return fma(value, a / b, x)
 
 
 @_formula
-def lerp(a, b, weight):
-    return fma(weight, b - a, a)
+def axpby(alpha, x, beta, y):
+    return fma(alpha, x, beta * y)
+
+
+@_formula
+def lerp(start, end, weight):
+    weight, span = np.asarray(weight, start.dtype), end - start
+    return np.where(weight < 0.5, fma(weight, span, start), fma(weight - 1, span, end))
 
 
 @_formula
@@ -84,9 +103,18 @@ def relu(x):
     return maximum(x, 0)
 
 
-@_formula
-def relu_gradient(g, x):
-    return np.where(x <= 0, 0, g)
+def _limit(number, x):
+    """A limit is compared in the input's own type."""
+    return widen(astype(np.float64(number), x.dtype))
+
+
+def relu_gradient(grad, x, threshold=0):
+    return np.where(widen(x) <= _limit(threshold, x), np.zeros_like(grad), grad)
+
+
+def hardtanh_gradient(grad, x, least, most):
+    is_clamped = (widen(x) <= _limit(least, x)) | (widen(x) >= _limit(most, x))
+    return np.where(is_clamped, np.zeros_like(grad), grad)
 
 
 @_formula
@@ -100,23 +128,26 @@ def clamp_gradient(g, x, lower, upper):
 
 
 @_formula
+def _scaled(x, factor):
+    return x * factor
+
+
 def leaky_relu(x, slope):
-    return np.where(x > 0, x, x * slope)
+    return np.where(widen(x) > 0, x, _scaled(x, slope))
+
+
+def leaky_relu_gradient(grad, x, slope):
+    return np.where(widen(x) > 0, grad, _scaled(grad, slope))
 
 
 @_formula
-def leaky_relu_gradient(g, x, slope):
-    return np.where(x > 0, g, g * slope)
+def tanh_gradient(grad, y):
+    return grad * fma(-y, y, 1)
 
 
 @_formula
-def tanh_gradient(g, y):
-    return g * fma(-y, y, 1)
-
-
-@_formula
-def sigmoid_gradient(g, y):
-    return g * (y * (1 - y))
+def sigmoid_gradient(grad, y):
+    return grad * (y * (1 - y))
 
 
 @_formula
@@ -125,23 +156,13 @@ def silu(x):
 
 
 @_formula
-def silu_gradient(g, x):
+def silu_gradient(grad, x):
     s = maths.sigmoid(x)
-    return g * (s * fma(x, 1 - s, 1))
+    return grad * (s * fma(x, 1 - s, 1))
 
 
 def _normal_cdf(x):
     return fma(maths.erf(x * math.sqrt(0.5)), 0.5, 0.5)
-
-
-@_formula
-def gelu(x):
-    return x * _normal_cdf(x)
-
-
-@_formula
-def gelu_gradient(g, x):
-    return g * fma(x, maths.exp(x * x * -0.5) * (1 / math.sqrt(math.tau)), _normal_cdf(x))
 
 
 def _gelu_gate(x):
@@ -149,14 +170,17 @@ def _gelu_gate(x):
 
 
 @_formula
-def gelu_tanh(x):
-    return x * _gelu_gate(x)
+def gelu(x, approximate="none"):
+    return x * {"none": _normal_cdf, "tanh": _gelu_gate}[approximate](x)
 
 
 @_formula
-def gelu_tanh_gradient(g, x):
+def gelu_gradient(grad, x, approximate="none"):
+    if approximate == "none":
+        density = maths.exp(x * x * -0.5) * (1 / math.sqrt(math.tau))
+        return grad * fma(x, density, _normal_cdf(x))
     s = _gelu_gate(x)
-    return g * fma(x * (s * (1 - s)), fma(x * x, 0.134145 * GELU_K, GELU_K), s)
+    return grad * fma(x * (s * (1 - s)), fma(x * x, 0.134145 * GELU_K, GELU_K), s)
 
 
 def _whole_power(x, n):
@@ -166,6 +190,27 @@ def _whole_power(x, n):
     return 1 / r if n < 0 else r
 
 
+def _pair_product(a, b):
+    p = a[0] * b[0]
+    return p, fma(a[0], b[1], fma(a[1], b[0], fma(a[0], b[0], -p)))
+
+
+def _compensated_power(x, n):
+    u = (x, x - x) if n > 0 else (1 / x, fma(-(1 / x), x, 1) * (1 / x))
+    a = u
+    for bit in f"{abs(n) // 2:b}"[1:]:
+        a = _pair_product(a, a)
+        a = _pair_product(a, u) if bit == "1" else a
+    b = _pair_product(a, u) if n % 2 else a
+    c = fma(a[1], u[0], b[1]) if n % 2 else a[1] + b[1]
+    result, plain = fma(a[0], b[0], a[0] * c), a[0] * b[0]
+    return np.where(np.isnan(result), plain, np.copysign(result, plain))
+
+
+def whole_power(x, exponent):
+    return pow(x, exponent)
+
+
 @_formula
 def pow(x, n):
     if n == 0:
@@ -173,7 +218,7 @@ def pow(x, n):
     if abs(n) == 0.5:
         return sqrt(x) if n > 0 else maths.rsqrt(x)
     if n % 1 == 0 and abs(n) <= 64:
-        return _whole_power(x, int(n))
+        return (_whole_power if -2 <= n <= 3 else _compensated_power)(x, int(n))
     assert x.dtype == np.float32, "the manual has no other float64 power"
     magnitude = maths.exp(n * maths.log(np.abs(widen(x))))
     if n % 1 != 0:
@@ -184,75 +229,90 @@ def pow(x, n):
 # Along axes
 
 
-@_formula
-def softmax_gradient(g, y, axis):
-    return y * (g - sum(g * y, axis, keepdims=True))
+def safe_softmax(x, axis):
+    is_closed = (widen(x) == -np.inf).all(axis, keepdims=True)
+    return np.where(is_closed, np.zeros_like(x), products.softmax(x, axis))
 
 
 @_formula
-def log_softmax_gradient(g, y, axis):
-    return g - maths.exp(y) * sum(g, axis, keepdims=True)
-
-
-def _sum_to(shape, terms):
-    """The sum over the axes along which an array of that shape is broadcast."""
-    padded = (1,) * (terms.ndim - len(shape)) + shape
-    return sum(terms, tuple(axis for axis, size in enumerate(padded) if size == 1)).reshape(shape)
-
-
-def _standardised(x, axes, eps):
-    r = maths.rsqrt(var(x, axes, keepdims=True) + eps)
-    return (x - mean(x, axes, keepdims=True)) * r, r
+def logsumexp(x, axis):
+    largest = select.max(x, axis, keepdims=True)
+    shift = np.where(np.isinf(largest), 0, largest)
+    return maths.log(sum(maths.exp(x - shift), axis, keepdims=True)) + shift
 
 
 @_formula
-def normalise(x, axes, eps, weight=1, bias=-0.0):
-    """Layer, batch or group norm, according to the axes and to how the weight broadcasts."""
-    return fma(_standardised(x, axes, eps)[0], weight, bias)
+def softmax_gradient(grad, y, axis):
+    return y * (grad - sum(grad * y, axis, keepdims=True))
 
 
 @_formula
-def normalise_gradient(g, x, axes, eps, weight):
-    """For x, the weight and the bias."""
-    (h, r), u = _standardised(x, axes, eps), g * weight
-    of_x = r * (u - mean(u, axes, keepdims=True) - h * mean(u * h, axes, keepdims=True))
-    return of_x, _sum_to(weight.shape, g * h), _sum_to(weight.shape, g)
+def log_softmax_gradient(grad, y, axis):
+    return grad - maths.exp(y) * sum(grad, axis, keepdims=True)
+
+
+def _mean(x, axis):
+    return mean(x, axis, keepdims=True)
+
+
+def _times(x, weight):
+    return x if weight is None else x * weight
+
+
+def _affine(h, weight, bias):
+    return fma(h, 1 if weight is None else weight, -0.0 if bias is None else bias)
+
+
+def summed_to(parameter, terms):
+    """A weight's or a bias's gradient: the sum over the axes along which it is broadcast."""
+    padded = (1,) * (terms.ndim - parameter.ndim) + parameter.shape
+    shared = tuple(axis for axis, size in enumerate(padded) if size == 1)
+    return sum(terms, shared, dtype=parameter.dtype).reshape(parameter.shape)
+
+
+@_formula_with_wide_extras
+def layer_norm(x, weight=None, bias=None, axis=-1, eps=1e-5):
+    """Also batch and group norm, according to the axes and to how the weight broadcasts."""
+    centre, variance = _mean(x, axis), var(x, axis, keepdims=True)
+    rstd = maths.rsqrt(variance + eps)
+    return _affine((x - centre) * rstd, weight, bias), centre, rstd, variance
+
+
+@_formula_with_wide_extras
+def layer_norm_gradient(grad, x, weight, mean, rstd, axis):
+    """For x, and the terms of the weight's."""
+    h, u = (x - mean) * rstd, _times(grad, weight)
+    return rstd * (u - _mean(u, axis) - h * _mean(u * h, axis)), grad * h
 
 
 @_formula
-def frozen_norm(x, running_mean, running_var, eps, weight, bias):
+def frozen_norm(x, weight, bias, mean, variance, eps):
     """Batch norm in evaluation."""
-    return fma((x - running_mean) * maths.rsqrt(running_var + eps), weight, bias)
+    return _affine((x - mean) * maths.rsqrt(variance + eps), weight, bias)
+
+
+@_formula_with_wide_extras
+def frozen_norm_gradient(grad, x, weight, mean, variance, eps):
+    rstd = maths.rsqrt(variance + eps)
+    return _times(grad, weight) * rstd, grad * ((x - mean) * rstd)
 
 
 @_formula
-def frozen_norm_gradient(g, x, running_mean, running_var, eps, weight):
-    r = maths.rsqrt(running_var + eps)
-    h = (x - running_mean) * r
-    return g * weight * r, _sum_to(weight.shape, g * h), _sum_to(weight.shape, g)
+def running_statistics(running_mean, running_variance, mean, variance, count, momentum):
+    pairs = (running_mean, mean), (running_variance, variance * (count / (count - 1)))
+    return tuple(lerp(old, new.reshape(old.shape), momentum) for old, new in pairs)
 
 
-@_formula
-def running_statistics(x, axes, old_mean, old_var, momentum):
-    n = math.prod(x.shape[axis] for axis in axes)
-    pairs = (mean(x, axes), old_mean), (var(x, axes) * (n / (n - 1)), old_var)
-    return tuple(fma(momentum, new - old, old) for new, old in pairs)
+@_formula_with_wide_extras
+def rms_norm(x, weight, axis, eps=None):
+    rstd = maths.rsqrt(_mean(x * x, axis) + (np.finfo(x.dtype).eps if eps is None else eps))
+    return _times(x * rstd, weight), rstd
 
 
-def _rms_scale(x, axes, eps):
-    return maths.rsqrt(mean(x * x, axes, keepdims=True) + eps)
-
-
-@_formula
-def rms_norm(x, axes, eps, weight=1):
-    return x * _rms_scale(x, axes, eps) * weight
-
-
-@_formula
-def rms_norm_gradient(g, x, axes, eps, weight):
-    r = _rms_scale(x, axes, eps)
-    h, u = x * r, g * weight
-    return r * (u - h * mean(u * h, axes, keepdims=True)), _sum_to(weight.shape, g * h)
+@_formula_with_wide_extras
+def rms_norm_gradient(grad, x, weight, rstd, axis):
+    h, u = x * rstd, _times(grad, weight)
+    return rstd * (u - h * _mean(u * h, axis)), grad * h
 
 
 @_formula
@@ -262,29 +322,8 @@ def mse_loss(x, target, reduction):
 
 
 @_formula
-def mse_loss_gradient(g, x, target, reduction):
-    return (x - target) * g * (2 / (x.size if reduction == "mean" else 1))
-
-
-def _targets(x, target, weight):
-    """Where the targets lie in x, and their weights. A negative target is ignored."""
-    rows = np.flatnonzero(target >= 0)
-    w = np.ones(len(rows), x.dtype) if weight is None else weight[target[rows]]
-    return (rows, target[rows]), w
-
-
-@_formula
-def nll_loss(x, target, weight, reduction):
-    at, w = _targets(x, target, weight)
-    return -sum(x[at] * w) / (sum(w) if reduction == "mean" else 1)
-
-
-@_formula
-def nll_loss_gradient(g, x, target, weight, reduction):
-    at, w = _targets(x, target, weight)
-    result = np.zeros_like(x)
-    result[at] = -(g / (sum(w) if reduction == "mean" else 1) * w)
-    return result
+def mse_loss_gradient(grad, x, target, reduction):
+    return (x - target) * grad * (2 / (x.size if reduction == "mean" else 1))
 
 
 # Products
@@ -309,87 +348,6 @@ def linear_gradient(g, x, weight):
     return matmul(g, weight), matmul(rows_of_g.T, rows_of_x), sum(rows_of_g, 0)
 
 
-def _places(kernel, size, stride, dilation):
-    """For each place of the kernel, in C order, the elements that it meets in a padded image."""
-    for place in itertools.product(*map(range, kernel)):
-        steps = zip(place, size, stride, dilation, strict=True)
-        yield place, (..., *(slice(i * d, i * d + (n - 1) * s + 1, s) for i, n, s, d in steps))
-
-
-def _windows(x, kernel, stride, padding, dilation=(1, 1), fill=0):
-    """By sample, channel, row, column, and place of the kernel."""
-    padded = np.pad(x, [(0, 0), (0, 0), *((one, one) for one in padding)], constant_values=fill)
-    spans = zip(padded.shape[2:], kernel, stride, dilation, strict=True)
-    size = [(n - (k - 1) * d - 1) // s + 1 for n, k, s, d in spans]
-    return np.stack([padded[met] for _, met in _places(kernel, size, stride, dilation)], axis=-1)
-
-
-def _patches(x, kernel, groups, **geometry):
-    """By group, (sample, row, column) and (channel, place); and the result's rows and columns."""
-    windows = _windows(x, kernel, **geometry)
-    samples, _, rows, columns, _ = windows.shape
-    by_group = np.stack(np.split(windows, groups, axis=1)).transpose(0, 1, 3, 4, 2, 5)
-    return by_group.reshape(groups, samples * rows * columns, -1), (rows, columns)
-
-
-def _pixels(x, groups):
-    """By group, (sample, row, column) and channel."""
-    return x.transpose(0, 2, 3, 1).reshape(-1, groups, x.shape[1] // groups).swapaxes(0, 1)
-
-
-def _images(pixels, samples, size):
-    """Undoes `_pixels`."""
-    return pixels.swapaxes(0, 1).reshape(samples, *size, -1).transpose(0, 3, 1, 2)
-
-
-def _plus_channel_bias(images, bias):
-    return images if bias is None else images + bias[:, None, None]
-
-
-@_formula
-def convolution(x, weight, bias, *, groups, **geometry):
-    patches, size = _patches(x, weight.shape[2:], groups, **geometry)
-    filters = weight.reshape(groups, len(weight) // groups, -1)
-    return _plus_channel_bias(_images(matmul(patches, _transposed(filters)), len(x), size), bias)
-
-
-@_formula
-def convolution_weight_gradient(g, x, kernel, *, groups, **geometry):
-    patches, _ = _patches(x, kernel, groups, **geometry)
-    return matmul(_transposed(_pixels(g, groups)), patches).reshape(g.shape[1], -1, *kernel)
-
-
-@_formula
-def transposed_convolution(x, weight, bias, size, *, groups, stride, padding, dilation):
-    """Also the gradient of a convolution's input, whose rows and columns are `size`."""
-    padded_size = [n + 2 * margin for n, margin in zip(size, padding, strict=True)]
-    total = np.zeros((len(x), groups * weight.shape[1], *padded_size), x.dtype)
-    for place, met in _places(weight.shape[2:], x.shape[2:], stride, dilation):
-        filters = weight[(..., *place)].reshape(groups, -1, weight.shape[1])
-        total[met] += _images(matmul(_pixels(x, groups), filters), len(x), x.shape[2:])
-    inside = (slice(margin, margin + n) for n, margin in zip(size, padding, strict=True))
-    return _plus_channel_bias(total[(..., *inside)], bias)
-
-
-def _attention_weights(q, k, scale, mask):
-    scores = matmul(q, _transposed(k)) * scale
-    scores = scores if mask is None else scores + mask
-    return np.where((scores == -np.inf).all(axis=-1, keepdims=True), 0, products.softmax(scores))
-
-
-@_formula
-def attention(q, k, v, scale, mask=None, dropout=lambda weights: weights):
-    return matmul(dropout(_attention_weights(q, k, scale, mask)), v)
-
-
-@_formula
-def attention_gradient(g, q, k, v, scale, mask=None):
-    weights = _attention_weights(q, k, scale, mask)
-    of_weights, of_v = matmul_gradient(g, weights, v)
-    of_product = softmax_gradient(of_weights, weights, -1) * scale
-    return matmul(of_product, k), matmul(_transposed(of_product), q), of_v
-
-
 def scattered(shape, positions, terms):
     """The exact sums of terms at their positions in C order. Negative positions are padding."""
     positions, terms = np.broadcast_arrays(positions, terms)
@@ -399,34 +357,6 @@ def scattered(shape, positions, terms):
 
 def positions_of(x):
     return np.arange(x.size).reshape(x.shape)
-
-
-def _first_largest(x, geometry):
-    first = argmax(_windows(x, fill=-np.inf, **geometry), -1, keepdims=True)
-    return np.take_along_axis(_windows(positions_of(x), fill=-1, **geometry), first, -1)[..., 0]
-
-
-def max_pool(x, **geometry):
-    return x.ravel()[_first_largest(x, geometry)]
-
-
-def max_pool_gradient(g, x, **geometry):
-    return scattered(x.shape, _first_largest(x, geometry), g)
-
-
-def _divisors(x, count_padding, geometry):
-    return sum(_windows(np.ones_like(x), fill=int(count_padding), **geometry), -1)
-
-
-@_formula
-def average_pool(x, count_padding, **geometry):
-    return sum(_windows(x, **geometry), -1) / _divisors(x, count_padding, geometry)
-
-
-@_formula
-def average_pool_gradient(g, x, count_padding, **geometry):
-    shares = g / _divisors(x, count_padding, geometry)
-    return scattered(x.shape, _windows(positions_of(x), fill=-1, **geometry), shares[..., None])
 
 
 # Random tensors
@@ -487,44 +417,48 @@ def _decayed(g, p, weight_decay):
 
 @_formula
 def sgd_step(
-    p, g, b, *, lr, momentum=0, dampening=0, weight_decay=0, nesterov=False, maximize=False
+    parameter,
+    grad,
+    velocity=None,
+    lr=1e-3,
+    weight_decay=0,
+    maximize=False,
+    momentum=0,
+    dampening=0,
+    nesterov=False,
 ):
-    """The new p and b. At first b is None."""
-    g = _decayed(-g if maximize else g, p, weight_decay)
-    if momentum:
-        b = g if b is None else fma(1 - dampening, g, b * momentum)
-        g = fma(momentum, b, g) if nesterov else b
-    return fma(-lr, g, p), b
+    """The new parameter and velocity. That is None at first, and always without momentum."""
+    g = _decayed(-grad if maximize else grad, parameter, weight_decay)
+    b = g if velocity is None else fma(1 - dampening, g, velocity * momentum)
+    return fma(-lr, fma(momentum, b, g) if nesterov else b, parameter), b
 
 
 @_formula
 def adam_step(
-    p,
-    g,
-    m,
-    v,
-    largest_v,
-    t,
-    *,
-    decoupled,
-    lr,
-    betas=(0.9, 0.999),
-    eps=1e-8,
+    parameter,
+    grad,
+    mean,
+    squares,
+    peak=None,
+    step=1,
+    lr=1e-3,
     weight_decay=0,
-    amsgrad=False,
     maximize=False,
+    decoupled=False,
+    beta1=0.9,
+    beta2=0.999,
+    eps=1e-8,
 ):
-    """The new p, m, v and largest v. `decoupled` makes it AdamW."""
-    g = -g if maximize else g
+    """The new parameter and state. A `peak` makes it AMSGrad, and `decoupled` AdamW."""
+    g = -grad if maximize else grad
     if decoupled:
-        p = p * (1 - lr * weight_decay)
+        parameter = parameter * (1 - lr * weight_decay)
     else:
-        g = _decayed(g, p, weight_decay)
-    m, v = fma(1 - betas[0], g - m, m), fma(1 - betas[1], g * g, v * betas[1])
-    largest_v = maximum(largest_v, v)
-    first, second = (1 - _whole_power(beta, t) for beta in betas)
-    denominator = sqrt(largest_v if amsgrad else v) / math.sqrt(second) + eps
-    return fma(-lr / first, m / denominator, p), m, v, largest_v
+        g = _decayed(g, parameter, weight_decay)
+    m, v = fma(1 - beta1, g - mean, mean), fma(1 - beta2, g * g, squares * beta2)
+    state = (m, v) if peak is None else (m, v, maximum(peak, v))
+    first, second = (1 - _whole_power(beta, step) for beta in (beta1, beta2))
+    return fma(-lr / first, m / (sqrt(state[-1]) / math.sqrt(second) + eps), parameter), *state
 
 
 def clipped(gradients, limit):

@@ -7,10 +7,38 @@ import gmpy2
 from .mpfr import context_of, evaluate, rounded_once
 from .promotion import apply
 
+__all__ = [
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cos",
+    "cosh",
+    "erf",
+    "exp",
+    "exp2",
+    "expm1",
+    "hypot",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "pow",
+    "rsqrt",
+    "sigmoid",
+    "sin",
+    "sinh",
+    "tan",
+    "tanh",
+]
+
 
 def _from_mpfr(name):
-    def function(x, *, out=None):
-        return apply((x,), out, f=lambda x: rounded_once(name, x.dtype, x))
+    def function(*operands, out=None):
+        return apply(operands, out, False, f=lambda *x: rounded_once(name, x[0].dtype, *x))
 
     return function
 
@@ -23,6 +51,21 @@ sin = _from_mpfr("sin")
 cos = _from_mpfr("cos")
 tanh = _from_mpfr("tanh")
 erf = _from_mpfr("erf")
+hypot = _from_mpfr("hypot")
+acos = _from_mpfr("acos")
+acosh = _from_mpfr("acosh")
+asin = _from_mpfr("asin")
+asinh = _from_mpfr("asinh")
+atan = _from_mpfr("atan")
+atan2 = _from_mpfr("atan2")
+atanh = _from_mpfr("atanh")
+cosh = _from_mpfr("cosh")
+exp2 = _from_mpfr("exp2")
+log10 = _from_mpfr("log10")
+log2 = _from_mpfr("log2")
+pow = _from_mpfr("pow")
+sinh = _from_mpfr("sinh")
+tan = _from_mpfr("tan")
 
 
 def _in_context(function, x):

@@ -67,7 +67,7 @@ def _typed(scalar, dtype):
     raise ValueError(f"{scalar} does not fit in {dtype}")
 
 
-def apply(operands, out, **by_kind):
+def apply(operands, out, widens=True, **by_kind):
     """An operation, given as a function of equally typed, flat arrays for each kind it accepts."""
     # np.float64 derives from float, so isinstance would take it for a Python scalar.
     operands = [one if type(one) in SCALARS else native(one) for one in operands]
@@ -76,7 +76,7 @@ def apply(operands, out, **by_kind):
     if kind_of(dtype) not in by_kind:
         raise TypeError(f"the operation is not defined for {dtype}")
 
-    through_float32 = bool(scalars) and is_float(dtype) and dtype.itemsize == 2
+    through_float32 = widens and bool(scalars) and is_float(dtype) and dtype.itemsize == 2
     working = FLOAT32 if through_float32 else dtype
     typed = [(_typed if type(one) in SCALARS else astype)(one, working) for one in operands]
     typed = np.broadcast_arrays(*typed)

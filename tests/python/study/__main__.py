@@ -2,7 +2,7 @@
 
 import argparse
 
-from study import operations, tables, trial
+from study import operations, scoring, tables
 
 
 def _names_out_of(known):
@@ -16,15 +16,15 @@ def _names_out_of(known):
 
 def _case_id(text):
     source, _, number = text.rpartition("-")
-    if source not in trial.SOURCES or not number.isdecimal():
+    if source not in scoring.SOURCES or not number.isdecimal():
         raise argparse.ArgumentTypeError(f"expected an id such as numpy-7, got '{text}'")
     return source, int(number)
 
 
 def _show(source, number):
-    case = trial.make_case(source, number)
-    print(case, trial.judged(case), sep="\n")
-    for fault in trial.trial_of(case).known_faults:
+    case = scoring.make_case(source, number)
+    print(case, scoring.judged(case), sep="\n")
+    for fault in scoring.score_of(case).known_faults:
         print(f"A real fault of the library: {fault.what}.")
 
 
@@ -37,8 +37,8 @@ def main(argv=None):
     parser.add_argument("--ops", type=_names_out_of(operations.ALL), help="such as sum,fft")
     parser.add_argument(
         "--kinds",
-        type=_names_out_of(trial.SOURCES),
-        default=trial.SOURCES,
+        type=_names_out_of(scoring.SOURCES),
+        default=scoring.SOURCES,
         help="causes, libraries or orders, such as bit_flip,numpy,pairwise",
     )
     parser.add_argument(
@@ -48,10 +48,10 @@ def main(argv=None):
     if options.case:
         _show(*options.case)
         return
-    trials = trial.run(options.kinds, options.ops, options.first)
-    print(tables.rates(trials))
+    scores = scoring.run(options.kinds, options.ops, options.first)
+    print(tables.rates(scores))
     if options.failures:
-        print(f"\n{tables.failures(trials) or 'No failures.'}")
+        print(f"\n{tables.failures(scores) or 'No failures.'}")
 
 
 if __name__ == "__main__":

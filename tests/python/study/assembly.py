@@ -8,12 +8,16 @@ import numpy as np
 from samebits._operations import OPERATIONS
 from study import operations as ops
 from study.formats import BFLOAT16, is_half, working_type
-from study.kernels import elementwise, picks, sums, transforms
+from study.kernels import elementwise, picks, softmax, sums, transforms
 
 
 def kernel_for(order, op):
     if op in ops.PICKS:
         return partial(picks.pick, order, op)
+    if op == "matmul":
+        return partial(sums.matmul, order, op)
+    if op in ops.SOFTMAXES:
+        return partial(softmax.normalise, order, op)
     if op in ops.SUMS:
         return partial(sums.index_add if op == "index_add" else sums.add_up, order, op)
     return partial(
@@ -80,6 +84,25 @@ def _index_add(op, kernel, x, index, source, *, axis):
     return _restored(totals.T, x, axes, kept)
 
 
+def as_matrices(x, y):
+    """The factors with two axes or more, and the shape of their product."""
+    a, b = x[None] if x.ndim == 1 else x, y[:, None] if y.ndim == 1 else y
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    return a, b, (*batch, *x.shape[-2:-1], *(y.shape[-1:] if y.ndim > 1 else ()))
+
+
+def _matmul(op, kernel, x, y, bias=None):
+    a, b, shape = as_matrices(x, y)
+    factors = np.broadcast_arrays(a[..., None, :], b.swapaxes(-1, -2)[..., None, :, :])
+    options = {} if bias is None else {"bias": np.broadcast_to(bias, shape).ravel()}
+    return kernel(*(as_rows(z, -1)[0] for z in factors), result=x.dtype, **options).reshape(shape)
+
+
+def _normalise(op, kernel, x, *, axis):
+    rows, axes, kept = as_rows(x, axis)
+    return _restored(kernel(rows, result=x.dtype), x, axes, kept)
+
+
 def _promoted(inputs):
     """The type of the result, and the operands in the type of the computation."""
     types = {x.dtype for x in inputs if isinstance(x, np.ndarray)}
@@ -110,6 +133,8 @@ def on_arrays(op, kernel):
     """A function of the inputs and of keywords, which gives a tuple of arrays."""
     if op in ops.PICKS:
         call = _pick
+    elif op in ("matmul", *ops.SOFTMAXES):
+        call = _matmul if op == "matmul" else _normalise
     elif op in ops.SUMS:
         call = _index_add if op == "index_add" else _add_up
     else:
@@ -118,19 +143,20 @@ def on_arrays(op, kernel):
 
 
 def defaults(op):
-    if op not in (*ops.PICKS, *ops.SUMS):
+    if op not in (*ops.PICKS, *ops.SUMS, *ops.SOFTMAXES):
         return {}
     return {"axis": default_axis(op), **({"largest": True} if op == "topk" else {})}
 
 
 def public(op, call):
     """Adds what every function has: arguments by position, defaults and `out`."""
-    count, flags = len(OPERATIONS[op].inputs), OPERATIONS[op].flags
+    count, flags = len(OPERATIONS[op].inputs + OPERATIONS[op].optional), OPERATIONS[op].flags
 
     def function(*given, out=None, **keywords):
         inputs = [
             x if op in ops.ELEMENTWISE and type(x) in (bool, int, float, complex) else np.asarray(x)
             for x in given[:count]
+            if x is not None
         ]
         arguments = defaults(op) | dict(zip(flags, given[count:], strict=False)) | keywords
         with np.errstate(all="ignore"):

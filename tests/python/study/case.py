@@ -9,13 +9,21 @@ from study import operations as ops
 from study.distributions import choose
 from study.problems import Problem
 
-_FAMILIES = (ops.PICKS, ops.SUMS, ops.ARITHMETIC, ops.MATHS, ops.TRANSFORMS)
+_FAMILIES = (
+    ops.PICKS,
+    ops.SUMS,
+    ops.ARITHMETIC,
+    ops.MATHS,
+    ops.TRANSFORMS,
+    ("matmul",),
+    ops.SOFTMAXES,
+)
 
 
 @dataclass(frozen=True)
 class Case:
     source: str
-    """A library, an order or a cause."""
+    """A library, an order, a cause, or a kind of lone wrong value."""
     number: int
     problem: Problem
     outputs: tuple

@@ -24,6 +24,7 @@ _SCOPES = {
     "start_value": {"distributions": ("negative", "positive", "masked", *EVERYDAY)},
     "nan_dropped": {"distributions": ("nans", "special"), "types": (*FLOATS * 2, *COMPLEX)},
     "tail_skipped": {"distributions": ("equal", *EVERYDAY)},
+    "terms_skipped": {"distributions": ("equal", "normal", *EVERYDAY), "shortest": 8},
     "strides_ignored": {
         "layouts": ("fortran", "permuted", "stepped", "reversed"),
         "fewest_rows": 2,

@@ -8,8 +8,10 @@ from study.kernels import adding
 from study.kernels.order import Order
 
 ORDERS = {
-    "left_to_right": Order(plain_dft=True),
-    "pairwise": Order(adding.pairwise, adding.doubling_scan, smith=True, ulps=1, ties="last"),
+    "left_to_right": Order(bias_first=True, plain_dft=True),
+    "pairwise": Order(
+        adding.pairwise, adding.doubling_scan, stores_steps=True, smith=True, ulps=1, ties="last"
+    ),
     "blocked": Order(
         adding.blocked(128),
         adding.blocked_scan(128),
@@ -21,6 +23,7 @@ ORDERS = {
         adding.by_lanes(8),
         adding.blocked_scan(8, within=adding.doubling_scan),
         welford=True,
+        online=True,
         smith=True,
         ulps=4,
         ties="random",

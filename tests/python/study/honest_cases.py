@@ -5,14 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from study import honest
+from oracle.tensor_cores import UNITS
+from study import honest, tensor_cores
 from study import operations as ops
 from study.case import Case, choose_operation, seeded
+from study.distributions import choose
 from study.formats import COMPLEX, FLOATS, named
 from study.libraries import LIBRARIES
 from study.problems import Scope, draw
 
-COUNTS = {"numpy": 560, "scipy": 160, "torch": 560, "jax": 260, **dict.fromkeys(honest.ORDERS, 110)}
+_SPLITS = {"tensor_cores": (1,), "split_k": (2, 3, 4, 8, 16)}
+
+COUNTS = {
+    **{"numpy": 560, "scipy": 160, "torch": 560, "jax": 260},
+    **dict.fromkeys(honest.ORDERS, 110),
+    **dict.fromkeys(_SPLITS, 40),
+}
 
 _CASES_PER_COMPILATION = 4
 
@@ -26,7 +34,7 @@ _LONG_SUMS = Scope(
 
 def _operation_and_scope(rng, offered):
     if rng.random() < 0.15:
-        return choose_operation(rng, set(offered) & set(ops.SUMS)), _LONG_SUMS
+        return choose(rng, [op for op in ops.ACCUMULATING if op in offered]), _LONG_SUMS
     return choose_operation(rng, offered), Scope()
 
 
@@ -43,7 +51,18 @@ def _library_case(source, number):
     return Case(source, number, problem, outputs, library.rules)
 
 
+def _tensor_core_case(source, number):
+    rng = seeded(source, number)
+    gpu, splits = choose(rng, list(UNITS)), choose(rng, _SPLITS[source])
+    types = tuple(name for name in FLOATS if name in UNITS[gpu])
+    problem = draw("matmul", replace(choose(rng, [Scope(), _LONG_SUMS]), types=types), rng)
+    y = tensor_cores.matmul(gpu, splits, *problem.inputs)
+    return Case(source, number, problem, (y,), variant=f"{gpu}, k in {splits}")
+
+
 def make(source, number):
+    if source in _SPLITS:
+        return _tensor_core_case(source, number)
     if source in LIBRARIES:
         return _library_case(source, number)
     rng = seeded(source, number)

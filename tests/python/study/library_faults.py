@@ -23,7 +23,7 @@ from study.kernels.sums import parts
 from study.libraries import LIBRARIES
 from study.significance import MARGIN, errors, is_beyond_rounding, worst_honest_error
 
-_QUADRATIC = ("norm", "vecdot", *ops.SPREADS, "multiply", "divide", "abs")
+_QUADRATIC = ("norm", "vecdot", "matmul", *ops.SPREADS, "multiply", "divide", "abs")
 
 
 class LibraryFault(NamedTuple):
@@ -91,13 +91,25 @@ def _overflows(case):
     return 4 * reach > float(limits(y.dtype).max) and _is_beyond(case)
 
 
+def _sum_of_shares_overflows(case):
+    """Whole rows are -inf, just where the largest share is under one over the largest number."""
+    y, axis = case.outputs[0], case.problem.arguments.get("axis", -1)
+    if y.dtype != np.float16 or y.size == 0:
+        return False
+    largest = widened(reference.most_exact(case.problem)).max(axis)
+    is_lost = np.isneginf(y).all(axis)
+    return is_lost.any() and (largest[is_lost] < -np.log(float(limits(y.dtype).max)) + 0.01).all()
+
+
 def _squares_underflow(case):
     """Even the largest square is so small that the subnormals' spacing shows."""
     x, y = case.problem.x, case.outputs[0]
     if is_integer(x.dtype) or _sizes(case).max(initial=0) ** 2 > 64 * float(limits(x.dtype).tiny):
         return False
     exact = reference.most_exact(case.problem)
-    is_off = errors(y, exact) > MARGIN * ulp(np.abs(widened(exact)), part_type(y.dtype))
+    # A 16-bit result of float32 arithmetic has no more than its last rounding to lose.
+    margin = 1 if is_half(y.dtype) else MARGIN
+    is_off = errors(y, exact) > margin * ulp(np.abs(widened(exact)), part_type(y.dtype))
     return (is_off | ((y == 0) & (exact != 0))).any()
 
 
@@ -166,6 +178,12 @@ def _exponential_overflows(case):
     return np.isinf(np.exp(-case.problem.x[lost].astype(working_type(case.problem.x.dtype)))).any()
 
 
+def _reciprocal_overflows(case):
+    x, divisor = np.broadcast_arrays(*case.problem.inputs)
+    lost = ~np.isfinite(case.outputs[0]) & np.isfinite(reference.most_exact(case.problem))
+    return x.dtype.kind == "c" and np.isinf(1 / np.abs(divisor[lost])).any()
+
+
 def _one_part_spoils_the_other(case):
     if case.problem.x.dtype.kind != "c":
         return False
@@ -209,6 +227,20 @@ LIBRARY_FAULTS = (
         "A real factor is applied as a complex one, so an infinite or NaN part spoils the other",
         (),
         _one_part_spoils_the_other,
+    ),
+    LibraryFault(
+        ("numpy",),
+        ("divide",),
+        "The reciprocal of a subnormal complex divisor overflows",
+        ("intermediate_overflow",),
+        _reciprocal_overflows,
+    ),
+    LibraryFault(
+        ("torch",),
+        ("log_softmax",),
+        "The sum of a long float16 row is stored in float16, and overflows",
+        ("intermediate_overflow",),
+        _sum_of_shares_overflows,
     ),
     LibraryFault(("jax",), ("tanh",), "float64 tanh is over 4 ulp off", (), _is_beyond),
     LibraryFault(("scipy",), ("norm",), "Two infinities give NaN", (), _infinity_becomes_nan),

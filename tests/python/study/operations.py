@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from samebits._operations import MATHS as EVERY_MATHS
 from samebits._operations import OPERATIONS
 from study.formats import is_integer, is_real_float, named, part_type, working_type
 
-# test_judge_recipes.py has the honest and faulty results of these.
-_RECIPES = ("matmul", "softmax", "log_softmax", "random_bits", "random_uniform", "random_normal")
-ALL = tuple(op for op in OPERATIONS if op not in _RECIPES)
+# test_judge_matmul_softmax_random.py has the honest and faulty results of these.
+_RANDOM = ("random_bits", "random_uniform", "random_normal")
+# The study has honest kernels for these. A function that joins them moves every seeded rate.
+MATHS = ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt")
+_PIECEWISE = ("where", "floor", "ceil", "trunc", "round", "fmod", "remainder")
+_LEFT_OUT = {*_RANDOM, *EVERY_MATHS, *_PIECEWISE} - {*MATHS}
+ALL = tuple(op for op in OPERATIONS if op not in _LEFT_OUT)
 
 FIRST_LAST = ("argmax_first_last", "argmin_first_last")
 ARG_EXTREMES = ("argmax", "argmin", *FIRST_LAST)
@@ -22,17 +27,18 @@ PICKS = (*EXTREMES, *SORTS, *PAIRS)
 SPREADS = ("var", "std")
 REDUCTIONS = ("sum", "mean", "norm", *SPREADS, "vecdot")
 SUMS = (*REDUCTIONS, "cumsum", "index_add")
+SOFTMAXES = ("softmax", "log_softmax")
+ACCUMULATING = (*SUMS, "matmul", *SOFTMAXES)
 
 BASIC = ("add", "subtract", "multiply", "divide")
 ARITHMETIC = (*BASIC, "maximum", "minimum", "fma", "negative", "abs", "sqrt", "astype")
-MATHS = ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt")
 ELEMENTWISE = (*ARITHMETIC, *MATHS)
 
 TRANSFORMS = tuple(op for op in ALL if "fft" in op)
 
 
 def accepts(op, dtype):
-    if op in (*MATHS, "sqrt"):
+    if op in (*MATHS, "sqrt", "matmul", *SOFTMAXES):
         return is_real_float(dtype)
     if op in (*PICKS, "maximum", "minimum") or op.startswith("rfft"):
         return dtype.kind != "c"

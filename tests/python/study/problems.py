@@ -14,6 +14,8 @@ TYPES = (*FLOATS * 5, *("float32",) * 5, *COMPLEX * 4, *INTEGERS)
 """Repeated in proportion to their share of the cases."""
 
 _LONGEST_TRANSFORM = 2**16
+_LONGEST_PRODUCT = 2**14
+_MOST_PRODUCT_TERMS = 2**16
 _PRIMES = (2, 3, 5, 7, 13, 31, 61, 97, 127, 251, 509, 1009, 2003, 4099, 10007, 65537)
 
 
@@ -35,8 +37,9 @@ class Problem:
     def __str__(self):
         arguments = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
         scalars = "".join(f" with {y}" for y in self.inputs if not isinstance(y, np.ndarray))
+        others = "".join(f", {list(y.shape)}" for y in self.inputs[1:] if self.op == "matmul")
         return (
-            f"{self.op}({arguments}) of {self.x.dtype}{list(self.x.shape)}{scalars}, "
+            f"{self.op}({arguments}) of {self.x.dtype}{list(self.x.shape)}{scalars}{others}, "
             f"{self.distribution}, {self.layout}"
         )
 
@@ -117,18 +120,46 @@ def _input_shapes(rng, op, shape, axis):
     return [shape, *(choose(rng, others) for _ in OPERATIONS[op].inputs[1:])]
 
 
+def _product_shapes(rng, scope):
+    """Of the two factors, and at times of a bias."""
+    k = _length(rng, replace(scope, largest=min(scope.largest, _LONGEST_PRODUCT)))
+    batch = choose(rng, [(), (), (), (2,), (3,), (2, 2)])
+    results = max(4, scope.fewest_rows, _MOST_PRODUCT_TERMS // (k * math.prod(batch)))
+    m = min(choose(rng, [1, 2, 5, 16, 33, 64]), results // 2)
+    n = min(choose(rng, [1, 3, 8, 17, 32, 70]), results // m)
+    left, right, result = choose(
+        rng,
+        [
+            *[((*batch, m, k), (*batch, k, n), (*batch, m, n))] * 4,
+            ((*batch, m, k), (k, n), (*batch, m, n)),
+            ((*batch, m, k), (k,), (*batch, m)),
+            ((k,), (*batch, k, n), (*batch, n)),
+            ((k,), (k,), ()),
+        ],
+    )
+    bias = choose(rng, [None, None, None, result[-1:], result[-1:], result])
+    return [left, right, bias] if bias else [left, right]
+
+
+def _form(rng, op, scope, dtype):
+    """The shapes of the operands, and the arguments."""
+    if op == "matmul":
+        return _product_shapes(rng, scope), {}
+    if op in ops.TRANSFORMS:
+        scope = replace(scope, largest=min(scope.largest, _LONGEST_TRANSFORM))
+    shape, axis = _shape_and_axis(rng, scope)
+    if op.endswith("2") and len(shape) == 1:
+        side = max(2, math.isqrt(shape[0]))
+        shape = (side, shape[0] // side + 1)
+    arguments = _arguments(rng, op, dtype, shape, axis)
+    return _input_shapes(rng, op, shape, axis), arguments
+
+
 def draw(op, scope, rng, form=None):
     """`form` draws the types, shapes and arguments, so that problems can share them."""
     form = form or rng
     dtype = named(choose(form, [name for name in scope.types if ops.accepts(op, named(name))]))
-    if op in ops.TRANSFORMS:
-        scope = replace(scope, largest=min(scope.largest, _LONGEST_TRANSFORM))
-    shape, axis = _shape_and_axis(form, scope)
-    if op.endswith("2") and len(shape) == 1:
-        side = max(2, math.isqrt(shape[0]))
-        shape = (side, shape[0] // side + 1)
-    arguments = _arguments(form, op, dtype, shape, axis)
-    shapes = _input_shapes(form, op, shape, axis)
+    shapes, arguments = _form(form, op, scope, dtype)
     distribution, layout = choose(rng, scope.distributions), choose(rng, scope.layouts)
 
     def operand(shape):
@@ -141,5 +172,6 @@ def draw(op, scope, rng, form=None):
 
     inputs = [operand(shape) for shape in shapes]
     if op == "index_add":
-        inputs.insert(1, rng.integers(shapes[0][axis], size=shape[axis]))
+        places, count = (shape[arguments["axis"]] for shape in shapes)
+        inputs.insert(1, rng.integers(places, size=count))
     return Problem(op, tuple(inputs), arguments, distribution, layout)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from study import honest, reference
+from study import honest, reference, tensor_cores
 from study import operations as ops
-from study.formats import is_integer, limits, part_type, ulp, wide_type, widened
+from study.formats import is_half, is_integer, limits, part_type, ulp, wide_type, widened
 from study.kernels.picks import tied
 from study.legality import is_legal
 
@@ -44,11 +44,16 @@ def worst_honest_error(problem, exact):
     # The other orders repeat the transforms of these two, or are more precise.
     names = ("left_to_right", "pairwise") if problem.op in ops.TRANSFORMS else honest.ORDERS
     orders = [problem.solved_by(honest.backend(order))[0] for order in names]
+    if problem.op == "matmul" and is_half(problem.x.dtype):
+        orders.append(tensor_cores.matmul("A100", 1, *problem.inputs))
     worst = np.max([errors(y, exact) for y in orders], axis=0)
     if problem.op in ops.ELEMENTWISE:
         return worst
     # At any one place every order may be lucky, so results of the same size share their worst.
     finite = np.where(np.isfinite(worst), worst, 0)
+    if problem.op == "softmax":
+        step = ulp(np.nan_to_num(widened(exact)), exact.dtype)
+        return np.maximum(worst, (finite / step).max() * step)
     if problem.op != "cumsum":
         return np.maximum(worst, finite.max())
     axis = problem.arguments.get("axis", -1) % worst.ndim
@@ -64,7 +69,7 @@ def _with_scalars_narrowed(problem):
 
 def _rounds_freely(problem):
     is_complex = problem.x.dtype.kind == "c" and problem.op in ("multiply", "divide", "abs")
-    return is_complex or problem.op in (*ops.SUMS, *ops.TRANSFORMS)
+    return is_complex or problem.op in (*ops.ACCUMULATING, *ops.TRANSFORMS)
 
 
 @np.errstate(all="ignore")

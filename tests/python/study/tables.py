@@ -3,59 +3,64 @@
 from study.library_faults import LIBRARY_FAULTS
 
 _ASSERT_CLOSE = {
-    "`assert_close` rejects": lambda trial: not trial.close,
-    "With `equal_nan`": lambda trial: not trial.close_if_nans_are_equal,
+    "`assert_close` rejects": lambda score: not score.close,
+    "With `equal_nan`": lambda score: not score.close_if_nans_are_equal,
 }
-_ALARMS = {"False alarms": lambda trial: trial.flagged, **_ASSERT_CLOSE}
+_ALARMS = {"False alarms": lambda score: score.flagged, **_ASSERT_CLOSE}
 _CATCHES = {
-    "Flagged": lambda trial: trial.flagged,
-    "Right cause in the first two": lambda trial: trial.has_right_cause,
+    "Flagged": lambda score: score.flagged,
+    "Right cause in the first two": lambda score: score.has_right_cause,
     **_ASSERT_CLOSE,
 }
+_GUESSES = {
+    "Flagged": lambda score: score.flagged,
+    "A guessed cause": lambda score: score.has_guessed_cause,
+}
 
 
-def _share(trials, holds):
-    count = sum(map(holds, trials))
-    return f"{count} ({count / len(trials):.1%})"
+def _share(scores, holds):
+    count = sum(map(holds, scores))
+    return f"{count} ({count / len(scores):.1%})"
 
 
 def _table(heading, groups, columns):
     rows = [
-        [name, str(len(trials)), *(_share(trials, holds) for holds in columns.values())]
-        for name, trials in groups.items()
-        if trials
+        [name, str(len(scores)), *(_share(scores, holds) for holds in columns.values())]
+        for name, scores in groups.items()
+        if scores
     ]
     lines = [[heading, "Cases", *columns], ["---"] * (2 + len(columns)), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
 
 
-def _by_source(trials):
+def _by_source(scores):
     groups = {}
-    for trial in trials:
-        groups.setdefault(f"`{trial.source}`", []).append(trial)
-    return groups | {"All": trials}
+    for score in scores:
+        groups.setdefault(f"`{score.source}`", []).append(score)
+    return groups | {"All": scores}
 
 
-def _by_library_fault(trials):
+def _by_library_fault(scores):
     groups = {}
     for fault in LIBRARY_FAULTS:
-        found = [trial for trial in trials if trial.known_faults[:1] == [fault]]
-        groups[f"{fault.what} ({', '.join(sorted({trial.source for trial in found}))})"] = found
+        found = [score for score in scores if score.known_faults[:1] == [fault]]
+        groups[f"{fault.what} ({', '.join(sorted({score.source for score in found}))})"] = found
     return groups
 
 
-def rates(trials):
+def rates(scores):
     tables = [
-        _table("Honest source", _by_source([t for t in trials if t.is_honest]), _ALARMS),
-        _table("Planted fault", _by_source([t for t in trials if t.is_planted]), _CATCHES),
-        _table("Real library fault", _by_library_fault(trials), _CATCHES),
+        _table("Honest source", _by_source([t for t in scores if t.is_honest]), _ALARMS),
+        _table("Planted fault", _by_source([t for t in scores if t.is_planted]), _CATCHES),
+        _table("One wrong value", _by_source([t for t in scores if t.is_lone]), _GUESSES),
+        _table("Real library fault", _by_library_fault(scores), _CATCHES),
     ]
     return "\n\n".join(filter(None, tables))
 
 
-def failures(trials):
+def failures(scores):
     return "\n".join(
-        f"{trial.failure}: {trial.description}: {trial.verdict} {trial.causes}"
-        for trial in trials
-        if trial.failure
+        f"{score.failure}: {score.description}: {score.verdict} {score.causes}"
+        for score in scores
+        if score.failure
     )

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from samebits._dtypes import numpy_has
+from samebits._operations import MATHS
 from samebits.check.probe import Probe
+from samebits.check.probes.draws import random_probes
 from samebits.check.probes.elementwise import cast_probes, elementwise_probes
-from samebits.check.probes.recipes import product_probes, random_probes, softmax_probes
+from samebits.check.probes.matmul import product_probes
+from samebits.check.probes.rows import TILED
 from samebits.check.probes.selections import selection_probes
+from samebits.check.probes.softmax import softmax_probes
 from samebits.check.probes.sums import index_add_probes, sum_probes
 from samebits.check.probes.transforms import transform_probes
 from samebits.check.probes.values import Values
@@ -20,7 +24,7 @@ _NUMBERS = (*_FLOATS, *_COMPLEX, *_INTEGERS)
 TYPES = (*_NUMBERS, "bool")
 
 # Probes with no special value. What fails on these is likely to fail on the others too.
-PLAIN_KINDS = ("ordinary", "positions", "lengths", "axes", "layouts")
+PLAIN_KINDS = ("ordinary", "positions", "lengths", "axes", "layouts", TILED)
 
 
 class Family(NamedTuple):
@@ -39,9 +43,8 @@ _FAMILIES = {
     "add subtract multiply negative abs": Family(elementwise_probes, _NUMBERS),
     "divide": Family(elementwise_probes, (*_FLOATS, *_COMPLEX)),
     "maximum minimum": Family(elementwise_probes, _REALS),
-    "fma sqrt exp expm1 log log1p sin cos tanh sigmoid erf rsqrt": Family(
-        elementwise_probes, _FLOATS
-    ),
+    " ".join(["fma", "sqrt", *MATHS]): Family(elementwise_probes, _FLOATS),
+    "floor ceil trunc round fmod remainder where": Family(elementwise_probes, _FLOATS),
     "astype": Family(cast_probes, TYPES),
     "fft ifft fft2 ifft2 fftn ifftn": Family(transform_probes, (*_COMPLEX, *_FLOATS[:2])),
     "rfft rfft2 rfftn": Family(transform_probes, _FLOATS[:2]),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import samebits
-from samebits._operations import OPERATIONS
+from samebits._operations import DOMAINS, OPERATIONS, within_domain
 from samebits.check.probe import Probe, plain_probe
 from samebits.check.probes.values import Shape, Values
 
@@ -40,8 +40,8 @@ def _probe(op: str, kind: str, values: Values, shape: Shape, **arguments: Any) -
     elif op.startswith("irfft"):
         axes = arguments.get("axes") or (arguments["axis"],)
         inputs = [samebits.fft.rfftn(inputs[0].real, axes=axes)]
-    elif op in ("sqrt", "rsqrt", "log", "log1p"):
-        inputs = [np.abs(inputs[0])]
+    elif op in DOMAINS:
+        inputs = [within_domain(op, x) for x in inputs]
     elif "indices" in operation.outputs:
         # A selection can differ only where there are ties.
         inputs = [np.round(4 * inputs[0])]

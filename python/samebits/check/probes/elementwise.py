@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from samebits._dtypes import numpy_has
-from samebits._operations import OPERATIONS
+from samebits._operations import OPERATIONS, within_domain
 from samebits.check.probe import OUTS, VIEWS, Array, Operand, Probe, plain_probe
 from samebits.check.probes.values import Shape, Values
 
 _COUNT = 1031
-_POSITIVE = ("sqrt", "rsqrt", "log", "log1p")
 _BY_PARTS = ("add", "subtract", "negative")
 _CAST_TO = "float32 float64 float16 bfloat16 int8 int32 int64 uint8 bool complex64".split()  # noqa: SIM905
 
@@ -48,8 +47,7 @@ def cast_probes(op: str, values: Values) -> Iterator[Probe]:
 
 
 def _ordinary(op: str, values: Values, shape: Shape) -> Array:
-    x = values.ordinary(shape)
-    return np.abs(x) if op in _POSITIVE else x
+    return within_domain(op, values.ordinary(shape))
 
 
 def _arranged(op: str, values: Values, arity: int, **arguments: Any) -> Iterator[Probe]:

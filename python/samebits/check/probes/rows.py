@@ -11,7 +11,10 @@ Axis: TypeAlias = int | tuple[int, ...] | None
 # Past two of the widest vectors, with a tail. Probes share it since some targets compile by shape.
 SIDE = 67
 SQUARE = (SIDE, SIDE)
-_PAST_GRID_LIMIT = 2**16 + 3
+PAST_GRID_LIMIT = 2**16 + 3
+
+TILED = "tiled"
+"""The kind of a probe that is large in two directions, so that a kernel divides it both ways."""
 
 
 class Arrangement(NamedTuple):
@@ -28,14 +31,21 @@ def arrangements(values: Values, *, whole: bool, several: bool) -> Iterator[Arra
         yield Arrangement("axes", (5, 6, 35), axis)
     yield Arrangement("axes", (4099, 3), 0)
     if values.thorough:
-        yield Arrangement("axes", (_PAST_GRID_LIMIT, 2), 1)
-        yield Arrangement("axes", (_PAST_GRID_LIMIT, 2), 0)
-        yield Arrangement("axes", (_PAST_GRID_LIMIT,), 0)
+        yield Arrangement("axes", (PAST_GRID_LIMIT, 2), 1)
+        yield Arrangement("axes", (PAST_GRID_LIMIT, 2), 0)
+        yield Arrangement("axes", (PAST_GRID_LIMIT,), 0)
     for layout in list(VIEWS)[1:]:
         for axis in (0, 1):
             yield Arrangement("layouts", (9, 35), axis, layout)
     if whole:
         yield Arrangement("layouts", (9, 35), None, "transposed")
+    # These are dear, so they come in one type, and one of them where kernels widen their input.
+    if values.name in ("float16", "bfloat16"):
+        yield Arrangement(TILED, (131, 4099), 1)
+    if values.thorough:
+        yield Arrangement(TILED, (259, 4099), 1)
+        yield Arrangement(TILED, (4099, 131), 0)
+        yield Arrangement(TILED, (35, 515, 35), 1)
 
 
 def row_count(length: int) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from samebits.check.probe import VIEWS, Array, Operand, Probe, plain_probe
-from samebits.check.probes.rows import SIDE, SQUARE, arrangements, row_count
+from samebits.check.probes.rows import SIDE, SQUARE, TILED, arrangements, row_count
 from samebits.check.probes.values import Shape, Values
 
 _SQUARING = ("var", "std", "norm")
@@ -62,6 +62,8 @@ def index_add_probes(op: str, values: Values) -> Iterator[Probe]:
         yield probe("axes", values.small((5, 6, 35)), 4, axis)
     for layout in list(VIEWS)[1:]:
         yield probe("layouts", values.small((9, 35)), 4, layout=layout)
+    if values.thorough:
+        yield probe(TILED, values.small((4099, 131)), 259)
 
 
 def _hostile_rows(op: str, values: Values) -> Iterator[tuple[str, Array]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 import samebits
 from samebits.check.probe import VIEWS, Array, Operand, Probe
+from samebits.check.probes.rows import SIDE, TILED
 from samebits.check.probes.values import Shape, Values
 
 _LINES = [1, 2, 7, 16, 33, 255, 1000, 4096]
@@ -45,6 +46,8 @@ def transform_probes(op: str, values: Values) -> Iterator[Probe]:
     for layout in list(VIEWS)[1:]:
         # Axis 0 is not transformed, so that broadcasting leaves a spectrum whole.
         yield probe("layouts", values.ordinary((3, 9, 12)), last, layout)
+    if values.thorough:
+        yield probe(TILED, values.ordinary((SIDE, 32, 32) if several else (SIDE, 1024)))
 
 
 def _shapes(values: Values, several: bool) -> list[Shape]:

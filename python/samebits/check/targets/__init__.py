@@ -1,9 +1,10 @@
 """Finds a target by the name that the user gave."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from samebits.check.declarations import validate
 from samebits.check.targets.numpy_like import cupy_target, jax_target, numpy_target
 from samebits.check.targets.onnx_runtime import onnxruntime_target
 from samebits.check.targets.our_names import file_target, samebits_target
@@ -22,12 +23,18 @@ def is_file(name: str) -> bool:
     return name.endswith(".py")
 
 
-def find_target(name: str, imports: Sequence[str] = (), rules: str | None = None) -> Target:
+def find_target(
+    name: str,
+    imports: Sequence[str] = (),
+    rules: str | None = None,
+    declarations: Mapping[str, str | bool] | None = None,
+) -> Target:
     target = file_target(name, rules) if is_file(name) else _built_in(name)
     for module in imports:
         if not all(part.isidentifier() for part in module.split(".")):
             raise ValueError(f"--import takes the name of a module, got {module!r}")
-    target = replace(target, imports=tuple(imports))
+    target = replace(target, imports=tuple(imports), declarations=declarations or {})
+    validate(target.declarations)
     return target if rules is None else replace(target, rules=rules, documented=())
 
 

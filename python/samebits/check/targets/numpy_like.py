@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from samebits._operations import MATHS
 from samebits.check.probe import Probe
-from samebits.check.targets.target import Target, alike
+from samebits.check.targets.target import Target, alike, namesakes
 
 _ROWS = "(slice(None),) * {axis} + (index,)"
 
@@ -16,7 +17,8 @@ def _shared_calls(module: str, out: str) -> dict[str, str]:
         "norm": "xp.linalg.norm(x, axis={axis})",
         "vecdot": "xp.vecdot(x, y, axis={axis})",
         **alike(f"xp.OP(x, y{out})", "add subtract multiply divide maximum minimum"),
-        **alike(f"xp.OP(x{out})", "negative abs sqrt exp expm1 log log1p sin cos tanh"),
+        **alike(f"xp.OP(x{out})", "negative abs sqrt floor ceil trunc"),
+        **namesakes("xp", (name for name in MATHS if hasattr(np, name)), out),
         "matmul": "x @ y",
         "astype": "x.astype({dtype!r})",
         **alike("xp.fft.OP(x, n={n}, axis={axis}, norm={norm!r})", "fft ifft rfft irfft"),
@@ -29,7 +31,7 @@ def _shared_calls(module: str, out: str) -> dict[str, str]:
 
 
 def _may_wrap(probe: Probe, ops: tuple[str, ...]) -> bool:
-    """For `ops` that keep an integer input's type, where ours widen it."""
+    """`ops` keep an integer input's type where ours widen it, so their totals may wrap."""
     dtype = probe.operands[0].values.dtype
     if probe.op not in ops or dtype.kind not in "iu" or dtype.itemsize == 8:
         return False

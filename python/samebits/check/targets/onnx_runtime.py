@@ -1,5 +1,6 @@
 """ONNX Runtime, through models of one node."""
 
+from samebits._operations import OPERATIONS
 from samebits.check.probe import Probe
 from samebits.check.targets.target import Target
 
@@ -41,9 +42,9 @@ def _transform(attributes: str) -> str:
     )
 
 
-_UNARY = {"negative": "Neg"} | {
-    op: op.title() for op in ("abs", "sqrt", "exp", "log", "sin", "cos", "tanh", "sigmoid", "erf")
-}
+# The elementwise functions of one input that ONNX has.
+_NODES = "Abs Acos Acosh Asin Asinh Atan Atanh Cos Cosh Erf Exp Log Sigmoid Sin Sinh Sqrt Tan Tanh"
+_UNARY = {"negative": "Neg"} | {op: op.title() for op in OPERATIONS if op.title() in _NODES.split()}
 _BINARY = {
     op: op[:3].title() for op in ("add", "subtract", "multiply", "divide", "maximum", "minimum")
 }

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import samebits
+from samebits._machine import find_device
 from samebits._operations import OPERATIONS
 from samebits.check.targets.numpy_like import numpy_instruction_sets
 from samebits.check.targets.pytorch import TORCH_INSTRUCTION_SETS
 from samebits.check.targets.target import Target
-from samebits.cli.devices import find_device
 
 _IMPORT_FILE = """\
 import importlib.util, sys

@@ -1,7 +1,8 @@
 """PyTorch, on any device that it knows."""
 
+from samebits._operations import MATHS
 from samebits.check.probe import VIEWS
-from samebits.check.targets.target import Target, alike
+from samebits.check.targets.target import Target, alike, namesakes
 
 _CALLS = {
     **alike("torch.OP(x, dim={axis})", "argmax argmin mode cummax cummin sum mean cumsum"),
@@ -16,9 +17,7 @@ _CALLS = {
     "vecdot": "torch.linalg.vecdot(x, y, dim={axis})",
     "index_add": "torch.index_add(x, {axis}, index, source)",
     **alike("torch.OP(x, y{out})", "add subtract multiply divide maximum minimum"),
-    **alike(
-        "torch.OP(x{out})", "negative abs sqrt exp expm1 log log1p sin cos tanh sigmoid erf rsqrt"
-    ),
+    **namesakes("torch", ["negative", "abs", "sqrt", "floor", "ceil", "trunc", "round", *MATHS]),
     "matmul": "x @ y",
     **alike("torch.OP(x, dim={axis})", "softmax log_softmax"),
     "astype": "x.to(torch.{dtype})",

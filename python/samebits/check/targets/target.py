@@ -4,9 +4,10 @@ The worker runs that text and a reproducing script quotes it, so the two cannot 
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from samebits._operations import OPERATIONS
 from samebits.check.probe import VIEWS, Probe
 
 _DEFAULTS = {
@@ -50,6 +51,8 @@ class Target:
     """Matches the errors that mean "unsupported", by their classes and message."""
     documented: tuple[str, ...] = ()
     """Causes that the target's own manual announces."""
+    declarations: Mapping[str, str | bool] = field(default_factory=dict)
+    """The judge's keywords for a precision that is intended, such as `operands`."""
     device: str | None = "cpu"
     """Our name for the hardware, if we have one."""
     imports: tuple[str, ...] = ()
@@ -57,7 +60,7 @@ class Target:
     set_threads: str | None = ""
     """Source that sets `{}` threads where the usual variables do not; None if nothing can."""
     instruction_sets: Sequence[Mapping[str, str] | str] = ()
-    """For each, the variables that select it, or source that does."""
+    """Each entry is the variables that select an instruction set, or source that does."""
 
     def preamble(self) -> str:
         imports = [f"import {module}" for module in self.imports]
@@ -114,3 +117,8 @@ class Target:
 def alike(template: str, names: str) -> dict[str, str]:
     """The calls of operations that differ only in the name, written OP."""
     return {name: template.replace("OP", name) for name in names.split()}
+
+
+def namesakes(module: str, names: Iterable[str], out: str = "{out}") -> dict[str, str]:
+    """The calls of elementwise operations that the module has under our names."""
+    return {name: f"{module}.{name}({', '.join(OPERATIONS[name].inputs)}{out})" for name in names}

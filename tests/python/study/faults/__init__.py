@@ -4,9 +4,13 @@ from functools import cache
 
 from study import honest
 from study.assembly import kernel_for, on_arrays, public
-from study.faults import elements, formulas, indices, memory, precision
+from study.faults import elements, formulas, indices, intrinsics, memory, precision, skipping
 
-FAULTS = indices.FAULTS | elements.FAULTS | precision.FAULTS | formulas.FAULTS | memory.FAULTS
+FAULTS = {
+    cause: variants
+    for module in (indices, elements, skipping, precision, intrinsics, formulas, memory)
+    for cause, variants in module.FAULTS.items()
+}
 """For each cause its variants, each with a `label` and the `ops` that it is planted in."""
 
 

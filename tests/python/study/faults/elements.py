@@ -30,6 +30,8 @@ def _padded(rows, width):
 
 def _zero_lanes_compete(width, op, honest, rows, **options):
     kept = slice(rows.shape[1] if op in ops.SORTS else None)
+    if op in ops.SOFTMAXES:
+        return honest(_padded(rows, width), **options)[:, : rows.shape[1]]
     values, indices, counts = honest(_padded(rows, width), **options)
     return Picked(values[:, kept], indices[:, kept], counts)
 
@@ -45,7 +47,7 @@ def _zero_lanes_deviate(width, op, honest, rows, *, result, correction=0):
 def _sum_starts_from(label, start):
     return Variant(
         label,
-        ("sum", "mean", "norm", "vecdot", "cumsum"),
+        ("sum", "mean", "norm", "vecdot", "cumsum", "matmul", *ops.SOFTMAXES),
         order=order_with(
             add=lambda rows: adding.left_to_right(np.hstack([start(rows), rows])),
             scan=lambda rows: adding.running(np.hstack([start(rows), rows]))[:, 1:],
@@ -139,7 +141,8 @@ def _clamp_drops_nan(op, honest, x, *, result):
 
 
 _SEARCHES = (*ops.EXTREMES, *ops.RUNNING)
-_PADDED = (*ops.EXTREMES, *ops.SORTS, "topk", "kthvalue", "mode")
+_CLAMPED = ("exp", "expm1", "tanh", "sigmoid", "erf", *ops.SOFTMAXES)
+_PADDED = (*ops.EXTREMES, *ops.SORTS, "topk", "kthvalue", "mode", *ops.SOFTMAXES)
 
 FAULTS = {
     "start_value": [
@@ -170,8 +173,8 @@ FAULTS = {
         Variant("replaced by the next", ops.EXTREMES, around(_number_replaces_nan)),
         Variant("fmax and fmin", ("maximum", "minimum"), around(_pair_drops_nan, False)),
         Variant("a comparison", ("maximum", "minimum"), around(_pair_drops_nan, True)),
-        Variant("masked terms", ops.SUMS, around(_nan_terms_masked)),
-        Variant("clamped", ("exp", "expm1", "tanh", "sigmoid", "erf"), around(_clamp_drops_nan)),
+        Variant("masked terms", (*ops.SUMS, "matmul"), around(_nan_terms_masked)),
+        Variant("clamped", _CLAMPED, around(_clamp_drops_nan)),
     ],
     "tail_skipped": [_tail_skipped(block) for block in (4, 8, 16, 32, 256, 1024)],
 }

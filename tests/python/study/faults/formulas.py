@@ -45,10 +45,14 @@ def _conjugates_second(op, honest, x, y, **options):
 
 FAULTS = {
     "wrong_scale": [
-        _scaling("times n", ("mean", *ops.TRANSFORMS), lambda n: n),
-        _scaling("over n", ("sum", "vecdot", *ops.TRANSFORMS), lambda n: 1 / n),
+        _scaling("times n", ("mean", "softmax", *ops.TRANSFORMS), lambda n: n),
+        _scaling(
+            "over n", ("sum", "vecdot", "matmul", *ops.SOFTMAXES, *ops.TRANSFORMS), lambda n: 1 / n
+        ),
         _scaling("times the root of n", ("std", *ops.TRANSFORMS), np.sqrt),
-        _scaling("over the root of n", ("norm", *ops.TRANSFORMS), lambda n: 1 / np.sqrt(n)),
+        _scaling(
+            "over the root of n", ("norm", "matmul", *ops.TRANSFORMS), lambda n: 1 / np.sqrt(n)
+        ),
         _scaling("divided by n - 1", ("mean",), lambda n: n / (n - 1)),
         Variant("the other correction", ops.SPREADS, around(_other_correction)),
         Variant("the whole array's size", ops.TRANSFORMS, around(_scaled_by_whole_size)),

@@ -42,8 +42,10 @@ def _narrow_accumulator(name, how, add):
         return _held_in(name, lambda a, b: adding.scatter_in_order(a, index, b))(x, source)
 
     order = order_with(add=add, scan=_held_in(name, adding.running), scatter=scatter)
-    operations = ("sum", "cumsum", "vecdot") if name.startswith("int") else ops.SUMS
-    return Variant(f"{name}, {how}", operations, order=order)
+    operations = ("sum", "cumsum", "vecdot") if name.startswith("int") else ops.ACCUMULATING
+    # For shorter types, float32 is the honest accumulator.
+    types = ("float64", "float64", "complex128", "int32", "int64") if name == "float32" else ()
+    return Variant(f"{name}, {how}", operations, order=order, types=types)
 
 
 def _narrow_accumulators(name):
@@ -80,6 +82,8 @@ def _through(name, to_integer=np.rint):
 
 
 def _flushes(reads, writes, op, honest, *inputs, **options):
+    if reads and "bias" in options:
+        options["bias"] = flushed(options["bias"])
     results = honest(*(map(flushed, inputs) if reads else inputs), **options)
     if op in ops.PICKS:
         return results._replace(values=flushed(results.values)) if writes else results
@@ -97,11 +101,15 @@ def _by_ratio(op, honest, x, *, result):
     return _RATIOS[op](x.astype(working_type(x.dtype))).astype(result)
 
 
-def _squares_in_own_type(op, honest, rows, *others, result):
+def _squares_in_own_type(op, honest, rows, *others, result, **options):
     if not is_half(rows.dtype):
-        return honest(rows, *others, result=result)
+        return honest(rows, *others, result=result, **options)
     total = adding.pairwise((rows * (others[0] if others else rows)).astype(np.float32))
-    return (np.sqrt(total) if op == "norm" else total).astype(result)
+    return (np.sqrt(total) if op == "norm" else total + options.get("bias", 0)).astype(result)
+
+
+def _unshifted(op, honest, rows, *, result):
+    return honest(rows, result=result, shifts=False)
 
 
 def _mean_of_squares(add, clamps, op, honest, rows, *, result, correction=0):
@@ -146,7 +154,7 @@ def _additions_truncate(rows):
     return adding.pairwise(lanes.astype(np.float32))
 
 
-_RANGE_BOUND = (*ops.SUMS, "multiply", "divide", "abs", *ops.TRANSFORMS)
+_RANGE_BOUND = (*ops.SUMS, "matmul", "multiply", "divide", "abs", *ops.TRANSFORMS)
 
 FAULTS = {
     "narrow_accumulator": [
@@ -169,7 +177,8 @@ FAULTS = {
             for name in ("left_to_right", "blocked", "lanes")
         ),
         Variant("a ratio of large numbers", tuple(_RATIOS), around(_by_ratio)),
-        Variant("16-bit products", ("norm", "vecdot"), around(_squares_in_own_type)),
+        Variant("16-bit products", ("norm", "vecdot", "matmul"), around(_squares_in_own_type)),
+        Variant("no maximum subtracted", ops.SOFTMAXES, around(_unshifted)),
     ],
     "cancellation": [
         Variant(label, ops.SPREADS, around(_mean_of_squares, add, clamps))
@@ -183,10 +192,14 @@ FAULTS = {
     "rounding_mode": [
         Variant(
             "conversions truncate",
-            ("astype", *ops.BASIC, "sqrt", *ops.MATHS, *ops.SUMS),
+            ("astype", *ops.BASIC, "sqrt", *ops.MATHS, *ops.ACCUMULATING),
             order=order_with(narrow=_truncated, ulps=0),
         ),
         Variant("arithmetic truncates", (*ops.BASIC, "sqrt", "fma"), around(_arithmetic_truncates)),
-        Variant("additions truncate", ops.REDUCTIONS, order=order_with(add=_additions_truncate)),
+        Variant(
+            "additions truncate",
+            (*ops.REDUCTIONS, "matmul", *ops.SOFTMAXES),
+            order=order_with(add=_additions_truncate),
+        ),
     ],
 }

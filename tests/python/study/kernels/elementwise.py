@@ -24,7 +24,7 @@ LIBRARY = {
 }
 
 
-def _library_function(order, op, x):
+def library_function(order, op, x):
     exact = LIBRARY[op](widened(x))
     nearest = order.narrow(exact, x.dtype)
     # There is no wider erf, so its own error must fit in the allowance.
@@ -90,7 +90,7 @@ def compute(order, op, *operands, result):
     if op == "astype":
         return _astype(order, x, result)
     if op in LIBRARY:
-        return _library_function(order, op, x)
+        return library_function(order, op, x)
     if op in _COMPLEX and x.dtype.kind == "c":
         return order.narrow(order.evaluate(lambda *z: _COMPLEX[op](order, *z), *operands), result)
     if op == "fma":

@@ -19,6 +19,11 @@ class Order:
     fused: bool = False
     wide: bool = False
     welford: bool = False
+    online: bool = False
+    """Whether softmax finds its maximum and its sum in one pass."""
+    bias_first: bool = False
+    stores_steps: bool = False
+    """Whether softmax's steps, and a product before its bias, are stored in the result's type."""
     reciprocal: bool = False
     smith: bool = False
     plain_dft: bool = False

@@ -95,6 +95,21 @@ def add_up(order, op, *operands, result, **options):
     return order.narrow(total, result)
 
 
+def matmul(order, op, rows, columns, *, result, bias=None):
+    """Here each result has a row, a column and a bias of its own."""
+    if bias is None:
+        return add_up(order, "vecdot", rows, columns, result=result)
+
+    def formula(x, y, bias):
+        if order.bias_first:
+            return _dot(order, np.c_[bias, x], np.c_[np.ones_like(bias), y])
+        total = _dot(order, x, y)
+        stored = total.astype(result).astype(total.dtype) if order.stores_steps else total
+        return np.where(np.isfinite(stored), stored, total) + bias
+
+    return order.narrow(order.evaluate(formula, rows, columns, bias, linear=True), result)
+
+
 def index_add(order, op, x, source, *, index, result):
     """Here the rows are the slices that `index` names."""
     if is_integer(result):

@@ -32,6 +32,8 @@ _FUNCTIONS = array_api(jnp) | {
     "topk": _topk,
     "index_add": _index_add,
     "sigmoid": jax.nn.sigmoid,
+    "softmax": jax.nn.softmax,
+    "log_softmax": jax.nn.log_softmax,
     "erf": jax.scipy.special.erf,
     "rsqrt": jax.lax.rsqrt,
 }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from study import operations as ops
-from study.formats import BFLOAT16, named
+from study.formats import BFLOAT16, named, working_type
 from study.libraries.library import Library
 
 _SAME_NAME = (
@@ -22,6 +22,7 @@ def array_api(xp):
     return {
         **{op: typed(getattr(xp, op)) for op in _SAME_NAME},
         **{op: getattr(xp.fft, op) for op in ops.TRANSFORMS},
+        "matmul": lambda x, y, bias=None: x @ y if bias is None else x @ y + bias,
         "norm": xp.linalg.vector_norm,
         "astype": lambda x, dtype: x.astype(named(dtype)),
     }
@@ -47,6 +48,17 @@ def _index_add(x, index, source, axis):
     return total
 
 
+def _softmax(x, axis):
+    powers = np.exp(x - x.max(axis, keepdims=True))
+    return (powers / powers.sum(axis, working_type(x.dtype), keepdims=True)).astype(x.dtype)
+
+
+def _log_softmax(x, axis):
+    shifted = x - x.max(axis, keepdims=True)
+    total = np.exp(shifted).sum(axis, working_type(x.dtype), keepdims=True)
+    return (shifted - np.log(total)).astype(x.dtype)
+
+
 def _offers(op, dtype):
     if dtype == np.float16 and op in ("irfft", "irfftn"):
         return False
@@ -70,6 +82,8 @@ NUMPY = Library(
         "argsort": _sorting(np.argsort),
         "kthvalue": lambda x, k, **arguments: _ranked(x, k - 1, **arguments),
         "index_add": _index_add,
+        "softmax": _softmax,
+        "log_softmax": _log_softmax,
     },
     "numpy",
     _offers,

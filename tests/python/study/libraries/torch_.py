@@ -36,9 +36,16 @@ def _adapted(function):
     return call
 
 
+def _matmul(x, y, bias=None):
+    if bias is None:
+        return x @ y
+    fused = {(2, 1): torch.addmv, (2, 2): torch.addmm, (3, 3): torch.baddbmm}.get((x.ndim, y.ndim))
+    return fused(bias, x, y) if fused else x @ y + bias
+
+
 _SAME_NAME = (
     *("argmax", "argmin", "sort", "argsort", "topk", "kthvalue", *ops.RUNNING),
-    *("sum", "mean", "var", "std", "cumsum"),
+    *("sum", "mean", "var", "std", "cumsum", *ops.SOFTMAXES),
     *(*ops.BASIC, "maximum", "minimum", "negative", "abs", "sqrt", *ops.MATHS),
 )
 _FUNCTIONS = {
@@ -50,6 +57,7 @@ _FUNCTIONS = {
     "median_low": torch.median,
     "norm": torch.linalg.vector_norm,
     "vecdot": torch.linalg.vecdot,
+    "matmul": _matmul,
     "index_add": lambda x, index, source, dim: x.index_add(dim, index, source),
     "astype": lambda x, dtype: x.to(dtype),
 }

@@ -1,0 +1,1 @@
+"""Reference functions for the judge: their graphs, and tests of kernels against them."""

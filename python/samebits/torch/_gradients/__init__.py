@@ -1,0 +1,1 @@
+"""`GradientSum`, and what it is made of."""

@@ -1,0 +1,1 @@
+"""Puts PyTorch's functions, calls and compiled regions to the judge."""

@@ -1,0 +1,1 @@
+"""PyTorch's own databases of operations, modules and optimisers, run inside `reproducible()`."""
