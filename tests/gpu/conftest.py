@@ -6,6 +6,7 @@ from frameworks import FRAMEWORKS
 
 def pytest_addoption(parser):
     parser.addoption("--framework", choices=list(FRAMEWORKS), default="torch")
+    parser.addoption("--backend", choices=["nccl", "gloo"], default="nccl")
 
 
 @pytest.fixture

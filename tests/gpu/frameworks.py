@@ -5,9 +5,16 @@ kernel that spins for about a tenth of a second, which turns a missing wait into
 """
 
 import importlib
+import os
+import weakref
+from contextlib import nullcontext
 
 import numpy as np
 
+import samebits as sb
+
+# The first use of a kernel or of a size of buffer may wait for the whole device, and hide a race.
+ROUNDS = range(3)
 STALL_CYCLES = 200_000_000
 SPIN = """
 extern "C" __global__ void spin(long long cycles) {
@@ -16,7 +23,21 @@ extern "C" __global__ void spin(long long cycles) {
 """
 
 
-class Torch:
+def sample(seed):
+    return np.random.default_rng(seed).normal(size=(64, 5000)).astype(np.float32)
+
+
+class Framework:
+    device = "cuda:0"
+
+    def place_ours(self, host):
+        return sb.to_device(host, self.device)
+
+    def read(self, result):
+        return result.numpy() if isinstance(result, sb.Tensor) else self.to_host(result)
+
+
+class Torch(Framework):
     def __init__(self):
         self.torch = importlib.import_module("torch")
         self.stream = self.torch.cuda.Stream()
@@ -25,10 +46,19 @@ class Torch:
     def on_side_stream(self):
         return self.torch.cuda.stream(self.stream)
 
+    def on_another_stream(self):
+        return self.torch.cuda.stream(self.torch.cuda.default_stream())
+
     def upload(self, host):
         array = self.torch.from_numpy(host).cuda()
-        self.torch.cuda.synchronize()
+        self.finish()
         return array
+
+    def finish(self):
+        self.torch.cuda.synchronize()
+
+    def queue_zeros_like(self, host):
+        return self.torch.zeros(host.nbytes, dtype=self.torch.uint8, device=self.device)
 
     def queue_copy(self, target, source):
         target.copy_(source)
@@ -47,7 +77,7 @@ class Torch:
         return array.data_ptr()
 
 
-class Cupy:
+class Cupy(Framework):
     def __init__(self):
         self.cupy = importlib.import_module("cupy")
         self.stream = self.cupy.cuda.Stream(non_blocking=True)
@@ -57,10 +87,19 @@ class Cupy:
     def on_side_stream(self):
         return self.stream
 
+    def on_another_stream(self):
+        return self.cupy.cuda.Stream.null
+
     def upload(self, host):
         array = self.cupy.asarray(host)
-        self.cupy.cuda.runtime.deviceSynchronize()
+        self.finish()
         return array
+
+    def finish(self):
+        self.cupy.cuda.runtime.deviceSynchronize()
+
+    def queue_zeros_like(self, host):
+        return self.cupy.zeros(host.shape, host.dtype)
 
     def queue_copy(self, target, source):
         target[...] = source
@@ -93,6 +132,9 @@ class Numba(Cupy):
         self.cuda.synchronize()
         return array
 
+    def queue_zeros_like(self, host):
+        return self.cuda.to_device(np.zeros_like(host), stream=self.borrowed)
+
     def queue_copy(self, target, source):
         target.copy_to_device(source, stream=self.borrowed)
 
@@ -105,20 +147,85 @@ class Numba(Cupy):
         return array.__cuda_array_interface__["data"][0]
 
 
-class Mock:
+class JaxOnCpu(Framework):
+    """For the rehearsal. JAX chooses its own streams, and its arrays cannot be written."""
+
+    device = "cpu"
+    platform = "cpu"
+
+    def __init__(self):
+        self.jax = importlib.import_module("jax")
+        self.jax.config.update("jax_enable_x64", True)
+        self.array_type = self.jax.Array
+        self.home = self.jax.devices(self.platform)[0]
+
+    def on_side_stream(self):
+        return nullcontext()
+
+    on_another_stream = on_side_stream
+
+    def upload(self, host):
+        return self.jax.device_put(host, self.home).block_until_ready()
+
+    def finish(self):
+        self.jax.block_until_ready(self.jax.live_arrays(self.platform))
+
+    def queue_zeros_like(self, host):
+        return self.jax.numpy.zeros(host.shape, host.dtype, device=self.home)
+
+    def stall_default_stream(self):
+        pass
+
+    def to_host(self, array):
+        return np.asarray(array)
+
+    def address(self, array):
+        return array.unsafe_buffer_pointer()
+
+
+class Jax(JaxOnCpu):
+    """JAX cannot reach the default stream, so CuPy stalls it."""
+
+    device = "cuda:0"
+    platform = "cuda"
+
+    def __init__(self):
+        # It would otherwise take three quarters of the memory as it starts.
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        super().__init__()
+        self.stall_default_stream = Cupy().stall_default_stream
+
+
+class Mock(Framework):
     """For the rehearsal. On the stand-in every stream is as late as it can be, with no stall."""
 
     def __init__(self):
         self.foreign = importlib.import_module("foreign")
         self.array_type = self.foreign.DlpackArray
+        self.freed = None
 
     def on_side_stream(self):
         return self.foreign.side_stream()
 
+    on_another_stream = on_side_stream
+
     def upload(self, host):
         array = self.array_type.late(host)
         array.finish()
+        self.freed = None
+        self.watch = weakref.ref(array, lambda _, at=array.address: setattr(self, "freed", at))
         return array
+
+    def finish(self):
+        with self.foreign.cuda.on_device(0):
+            self.foreign.cuda.call("cuCtxSynchronize")
+
+    def queue_zeros_like(self, host):
+        """In the place of the last upload, if that has been dropped."""
+        if self.freed is not None:
+            successor = self.array_type(self.freed, host.shape, host.dtype)
+            successor.queue_write(np.zeros_like(host))
+            successor.finish()
 
     def queue_copy(self, target, source):
         target.queue_write(source.queue_read())
@@ -136,4 +243,11 @@ class Mock:
         return array.address
 
 
-FRAMEWORKS = {"torch": Torch, "cupy": Cupy, "numba": Numba, "mock": Mock}
+FRAMEWORKS = {
+    "torch": Torch,
+    "cupy": Cupy,
+    "numba": Numba,
+    "jax": Jax,
+    "jax-on-cpu": JaxOnCpu,
+    "mock": Mock,
+}

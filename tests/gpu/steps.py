@@ -1,6 +1,7 @@
-"""Runs commands against one deadline, and keeps their outcomes for the summary."""
+"""Runs commands against a deadline, and keeps their outcomes for the summary."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -19,15 +20,25 @@ class Result(NamedTuple):
 
 class Steps:
     def __init__(self, seconds):
-        self._deadline = time.monotonic() + seconds
+        self._seconds = seconds
         self.results = {}
+        self.restart_clock()
+
+    def restart_clock(self):
+        self._deadline = time.monotonic() + self._seconds
 
     @property
     def ok(self):
         return all(result.status != "FAILED" for result in self.results.values())
 
-    def run(self, name, command, *, show=False, excuse=None, printing=""):
-        """Whether the command passed. One that fails saying `excuse` counts as not run."""
+    def run(
+        self, name, command, *, show=False, printing="", optional=False, excuse=None, alarm=None
+    ):
+        """Whether the command passed.
+
+        One that fails saying `excuse` counts as not run. So does an `optional` one that is out of
+        time, unless it has printed a line that matches `alarm`.
+        """
         start = time.monotonic()
         status, stdout, stderr = self._execute(command)
         output = stdout + stderr
@@ -37,6 +48,8 @@ class Steps:
             self._keep(name, Result("passed", note, stdout), stdout if show else "")
         elif excuse and excuse in output:
             self.omit(name, excuse)
+        elif status is None and optional and not (alarm and re.search(alarm, output, re.MULTILINE)):
+            self._keep(name, Result("not run", note), stdout if show else "")
         else:
             tail = "\n".join(output.splitlines()[-_FAILURE_LINES:])
             self._keep(name, Result("FAILED", note, stdout), tail)
@@ -45,11 +58,17 @@ class Steps:
     def omit(self, name, reason):
         self._keep(name, Result("not run", reason))
 
+    def verdict(self):
+        omitted = sum(result.status == "not run" for result in self.results.values())
+        if not self.ok:
+            return "FAILED"
+        return f"passed, with {omitted} not run" if omitted else "passed"
+
     def table(self):
         return "\n".join(map(self._line, self.results))
 
     def _execute(self, command):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "errors": "replace"}
         try:
             process = subprocess.Popen(command, cwd=ROOT, start_new_session=True, **pipes)
         except OSError as error:

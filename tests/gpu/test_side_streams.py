@@ -1,25 +1,11 @@
-"""Real libraries' CUDA arrays, on a stream that is not the default. `make gpu-check` runs these."""
+"""Real libraries' writable CUDA arrays, on a stream that is not the default."""
 
 import numpy as np
 import pytest
+from frameworks import ROUNDS, sample
+from uses import every_use, spoiled
 
 import samebits as sb
-from samebits._arrays import adopt
-from samebits._cases import function_named, golden_cases, keywords, outputs_of
-
-# The first use of a kernel or of a size of buffer may wait for the whole device, and hide a race.
-ROUNDS = range(3)
-
-
-def sample(seed):
-    return np.random.default_rng(seed).normal(size=(64, 5000)).astype(np.float32)
-
-
-def test_an_input_is_read_in_place(framework):
-    x = framework.upload(sample(0))
-    tensor = adopt("test", x)[0]
-    assert tensor.device == "cuda:0"
-    assert tensor.__cuda_array_interface__["data"][0] == framework.address(x)
 
 
 @pytest.mark.parametrize("device", [None, "cpu"])
@@ -54,17 +40,24 @@ def test_a_dropped_result_survives_its_reader(framework):
         assert framework.to_host(kept).tolist() == sample(seed).argmax(axis=1).tolist()
 
 
-def test_the_cases_through_the_public_functions(framework):
-    # Types and shapes that every one of these libraries can hold.
-    def is_plain(tensor):
-        return tensor.dtype in ("float32", "float64", "int32") and min(tensor.shape, default=0) > 0
+def test_any_operand_may_be_overwritten_after_the_call(framework):
+    wrong = []
+    for use in every_use():
+        call = use.on(framework.place_ours)
+        x, zeros = framework.upload(use.lent), framework.upload(spoiled(use.lent))
+        call(x)  # A kernel's first use may wait, and hide a race.
+        framework.stall_default_stream()
+        results = call(x)
+        framework.queue_copy(x, zeros)
+        assert not framework.to_host(x).any()
+        if not use.is_right(results, framework.read):
+            wrong.append(use.name)
+    assert wrong == []
 
-    cases = [case for case in golden_cases() if case.small and all(map(is_plain, case.inputs()))]
-    cases = [case for case in cases if keywords(case).get("dtype") != "bfloat16"]
-    assert cases
-    for case in cases:
-        arrays = [framework.upload(tensor.numpy().copy()) for tensor in case.inputs()]
-        got = outputs_of(function_named(case.operation)(*arrays, **keywords(case)))
-        expected = case.run(case.inputs(), "cpu:reference")
-        digests = [sb.digest(framework.to_host(output)) for output in got]
-        assert digests == list(map(sb.digest, expected)), case.name
+
+def test_the_owner_of_out_waits_for_our_writes(framework):
+    for seed in ROUNDS:
+        x, out = framework.place_ours(sample(seed)), framework.upload(sample(99))
+        framework.stall_default_stream()
+        sb.negative(x, out=out)
+        assert framework.to_host(out).tobytes() == (-sample(seed)).tobytes()

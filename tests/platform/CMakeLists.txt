@@ -36,23 +36,26 @@ add_compile_options(-Wall -Wextra -Werror)
 include_directories(SYSTEM ${CUDA_INCLUDE} ${NVRTC_INCLUDE} ${OPENCL_INCLUDE})
 include_directories(../../include ../../src)
 
-add_library(standin_cuda SHARED standin/accesses.cpp standin/driver.cpp standin/fibers.cpp
-  standin/launch.cpp standin/memory.cpp standin/module.cpp)
+# The interpreter runs a warp's lanes in this machine's vectors, and rounds only where PTX does.
+file(GLOB interpreter CONFIGURE_DEPENDS standin/ptx/*.cpp)
+add_library(standin_ptx OBJECT ${interpreter})
+set_target_properties(standin_ptx PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_options(standin_ptx PRIVATE
+  -O2 -ftree-vectorize -march=native -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+add_library(standin_cuda SHARED standin/driver.cpp standin/launch.cpp standin/memory.cpp
+  standin/module.cpp)
 set_target_properties(standin_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-target_compile_definitions(standin_cuda PRIVATE
-  STANDIN_COMPILER="${CMAKE_CXX_COMPILER}"
-  STANDIN_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/standin"
-  STANDIN_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(standin_cuda PRIVATE ${CMAKE_DL_LIBS})
-# These two run for every load, store and barrier of every kernel.
-set_source_files_properties(standin/accesses.cpp standin/fibers.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_link_libraries(standin_cuda PRIVATE standin_ptx)
 
 add_library(standin_nvrtc SHARED standin/nvrtc_wrapper.cpp)
 target_compile_definitions(standin_nvrtc PRIVATE
-  STANDIN_NVRTC="${NVRTC_LIBRARY}" STANDIN_NVRTC_BUILTINS="${builtins}")
+  STANDIN_NVRTC="${NVRTC_LIBRARY}" STANDIN_NVRTC_BUILTINS="${builtins}"
+  STANDIN_IMAGES="${CMAKE_CURRENT_BINARY_DIR}/images")
 target_link_libraries(standin_nvrtc PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(opencl_options opencl_options.cpp)
+add_library(opencl_layer SHARED opencl_layer.cpp)
 
 # test_declarations.py runs this compile command itself, with and without planted mismatches.
 add_library(declarations OBJECT EXCLUDE_FROM_ALL declarations.cpp)

@@ -7,10 +7,23 @@ from survey import take_survey
 
 def pytest_addoption(parser):
     parser.addoption(
+        "--every-kernel",
+        action="store_true",
+        help="give every specialisation, not a sample, to the old and the new PTX, to clang for "
+        "AMD and to Oclgrind",
+    )
+    parser.addoption(
         "--every-case",
         action="store_true",
-        help="give Oclgrind every small case, not one for each set of kernels",
+        help="give Oclgrind every small case and the stand-in every case of the PyTorch mode, and "
+        "let Intel's compiler vectorise",
     )
+
+
+@pytest.fixture(scope="session")
+def every_kernel(request):
+    """Each compiler takes minutes for all the specialisations."""
+    return request.config.getoption("--every-kernel")
 
 
 @pytest.fixture(scope="session")

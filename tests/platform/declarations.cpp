@@ -61,6 +61,9 @@ struct Signatures<OurResult(Ours...), TheirResult(Theirs...)> {
 namespace samebits::cuda_api {
 SAMEBITS_CUDA_CONSTANTS(CHECK_CONSTANT)
 SAMEBITS_CUDA_FUNCTIONS(CHECK_FUNCTION)
+#if CUDA_VERSION >= 12050
+SAMEBITS_LATE_CUDA_FUNCTIONS(CHECK_FUNCTION)
+#endif
 SAMEBITS_NVRTC_FUNCTIONS(CHECK_FUNCTION)
 }  // namespace samebits::cuda_api
 

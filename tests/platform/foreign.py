@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import cuda_client as cuda
 import numpy as np
 
-_DLPACK_CUDA = 2
+DLPACK_CUDA = 2
 _DLPACK_KINDS = "iuf--cb"  # By DLPack's code. NumPy lacks the two in between.
 _CAPSULE_NAME = b"dltensor"
 
@@ -21,7 +21,12 @@ _open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_ch
 )
 
 _current = []
-_exported = []
+_exported = {}
+
+
+@ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+def _end_export(address):
+    del _exported[address]
 
 
 class _ManagedTensor(ctypes.Structure):
@@ -41,10 +46,17 @@ class _ManagedTensor(ctypes.Structure):
     )
 
 
-@contextmanager
+def described_by(capsule):
+    return _ManagedTensor.from_address(_open_capsule(capsule, _CAPSULE_NAME))
+
+
 def side_stream(device=0):
     with cuda.on_device(device):
-        stream = cuda.new_stream()
+        return on_stream(device, cuda.new_stream())
+
+
+@contextmanager
+def on_stream(device, stream):
     _current.append((device, stream))
     try:
         yield stream
@@ -89,25 +101,31 @@ class _Array:
         return host
 
 
-class DlpackArray(_Array):
+class OpaqueArray(_Array):
+    """Like JAX's: it speaks only DLPack, so nothing tells which stream it works on."""
+
     def __dlpack_device__(self):
-        return _DLPACK_CUDA, self.device
+        return DLPACK_CUDA, self.device
 
     def __dlpack__(self, *, stream=None):
         assert stream != 0, "DLPack forbids stream 0"
         with cuda.on_device(self.device):
             cuda.order(self.stream, stream or cuda.LEGACY_STREAM)
+        return self.capsule()
+
+    def capsule(self):
         tensor = _ManagedTensor(
             data=self.address,
-            device_type=_DLPACK_CUDA,
+            device_type=DLPACK_CUDA,
             device=self.device,
             rank=len(self.shape),
             kind=_DLPACK_KINDS.index(self.dtype.kind),
             bits=8 * self.dtype.itemsize,
             lanes=1,
             shape=(ctypes.c_int64 * len(self.shape))(*self.shape),
+            deleter=ctypes.cast(_end_export, ctypes.c_void_p),
         )
-        _exported.append(tensor)
+        _exported[ctypes.addressof(tensor)] = tensor, self
         return _new_capsule(ctypes.addressof(tensor), _CAPSULE_NAME, None)
 
 
@@ -123,11 +141,15 @@ class InterfaceArray(_Array):
         }
 
 
+class DlpackArray(OpaqueArray, InterfaceArray):
+    """Like CuPy's, which speaks both protocols."""
+
+
 def from_dlpack(x):
     device, stream = _current[-1]
-    assert x.__dlpack_device__() == (_DLPACK_CUDA, device)
+    assert x.__dlpack_device__() == (DLPACK_CUDA, device)
     capsule = x.__dlpack__(stream=stream)
-    tensor = _ManagedTensor.from_address(_open_capsule(capsule, _CAPSULE_NAME))
+    tensor = described_by(capsule)
     dtype = np.dtype(f"{_DLPACK_KINDS[tensor.kind]}{tensor.bits // 8}")
     shape = tuple(tensor.shape[: tensor.rank])
     return DlpackArray(tensor.data + tensor.byte_offset, shape, dtype, owner=capsule)

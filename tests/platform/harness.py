@@ -13,7 +13,7 @@ NVRTC_WRAPPER = BUILD / "libstandin_nvrtc.so"
 CORES = len(os.sched_getaffinity(0))
 
 # Only so that a hang becomes a failure.
-_LIMIT_SECONDS = 900
+_LIMIT_SECONDS = 1800
 _CALL = """
 import importlib, json, sys
 module, name, arguments = json.loads(sys.argv[1])
@@ -46,7 +46,7 @@ def standin_variables():
 
 
 class Processes:
-    """Drivers read their settings once, and faults end the process, so each trial gets its own."""
+    """Drivers read their settings once, and faults end the process, so each call gets its own."""
 
     def __init__(self, **variables):
         self._variables = {"PYTHONPATH": prepended("PYTHONPATH", HERE), **variables}

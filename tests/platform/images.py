@@ -21,6 +21,14 @@ class Image(NamedTuple):
         return "".join(f"{text}\0" for text in self).encode()
 
 
+def supported_architectures():
+    nvrtc, count = ctypes.CDLL(harness.NVRTC_WRAPPER), ctypes.c_int()
+    assert nvrtc.nvrtcGetNumSupportedArchs(ctypes.byref(count)) == 0
+    architectures = (ctypes.c_int * count.value)()
+    assert nvrtc.nvrtcGetSupportedArchs(architectures) == 0
+    return list(architectures)
+
+
 def compile_cuda(source, options):
     nvrtc = ctypes.CDLL(harness.NVRTC_WRAPPER)
     program, size = ctypes.c_void_p(), ctypes.c_size_t()

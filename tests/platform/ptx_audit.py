@@ -18,8 +18,9 @@ _ALLOWED_ON_FLOATS = re.compile(
 )
 _ALLOWED_ON_INTEGERS = re.compile(
     r"(add|addc|sub|subc|mul|mad|madc|div|rem|neg|abs|min|max"
-    r"|and|or|xor|not|shl|shr|shf|bfe|bfi|bfind|brev|clz|popc|prmt"
-    r"|mov|cvt|cvta|set|setp|selp|ld|st|bra|brx|call|ret|bar|barrier|shfl|vote|redux)(\.\w+)*"
+    r"|and|or|xor|not|shl|shr|shf|bfe|bfi|bfind|brev|clz|popc|prmt|lop3"
+    r"|mov|cvt|cvta|set|setp|selp|ld|st|bra|brx|call|ret"
+    r"|bar|barrier|membar|shfl|vote|match|redux)(\.\w+)*"
     # Exchanges depend on order, and can build a float atomic.
     r"|(atom|red)(\.\w+)*\.(add|and|or|xor|min|max)\.[bsu](32|64)"
 )
@@ -47,11 +48,16 @@ def local_bytes(log):
     return sum(map(int, sizes))
 
 
+def frame_bytes(log):
+    """What a thread's calls can take of its stack. The driver sets it aside for every thread."""
+    return sum(map(int, re.findall(r"(\d+) bytes stack frame", log)))
+
+
 def registers(log):
     return int(re.search(r"Used (\d+) registers", log)[1])
 
 
-def widest_load(ptx):
-    """In bytes, from device memory."""
-    loads = re.findall(r"\bld\.global(?:\.nc)?(?:\.v(\d))?\.[bsuf](\d+)", ptx)
-    return max((int(lanes or 1) * int(bits) // 8 for lanes, bits in loads), default=0)
+def widest(access, ptx):
+    """The bytes of the widest "ld" or "st" of device memory."""
+    found = re.findall(rf"\b{access}\.global(?:\.nc)?(?:\.v(\d))?\.[bsuf](\d+)", ptx)
+    return max((int(lanes or 1) * int(bits) // 8 for lanes, bits in found), default=0)

@@ -1,4 +1,4 @@
-"""Every kernel as clang compiles it for an AMD GPU, where a missing option is not hidden."""
+"""The kernels as clang compiles them for an AMD GPU, where a missing option is not hidden."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import harness
 import pytest
 from ir_audit import forbidden, operations
-from survey import kernel_files, kernel_name
+from survey import kernel_name, sample
 
 SOURCES = harness.ROOT / "src"
 PRELUDE = (SOURCES / "device" / "prelude_opencl.cl").read_text()
+END_OF_CUDA_PRELUDE = (SOURCES / "device" / "prelude_cuda.cl").read_text()[-200:]
 CLANG = "clang -x cl -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 -S -emit-llvm -o - -"
 EXACT_DIVISION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
@@ -20,7 +21,7 @@ def options(built):
 
 
 def compile_opencl(source, options):
-    return harness.output_of([*CLANG.split(), f"-I{SOURCES}", *options.split()], input=source)
+    return harness.output_of([*CLANG.split(), *options.split()], input=source)
 
 
 def constants_of(image):
@@ -42,15 +43,25 @@ def probe(survey, options):
     return compile_statement
 
 
-def test_every_operation_has_one_right_answer(survey, options):
+def test_every_operation_has_one_right_answer(survey, options, every_kernel):
     def compile_kernel(label):
-        include = f'#include "{kernel_files()[kernel_name(label)]}"\n'
-        return compile_opencl(constants_of(survey.images[label]) + PRELUDE + include, options)
+        image = survey.images[label]
+        _, found, kernel = image.source.partition(END_OF_CUDA_PRELUDE)
+        assert found
+        return compile_opencl(constants_of(image) + PRELUDE + kernel, options)
 
+    names = survey.launches if every_kernel else sample(survey.launches)
+    labels = sorted({label for name in names for label in survey.launches[name]})
     with ThreadPoolExecutor(harness.CORES) as pool:
-        for label, ir in zip(survey.images, pool.map(compile_kernel, survey.images), strict=True):
+        for label, ir in zip(labels, pool.map(compile_kernel, labels), strict=True):
             assert f"amdgpu_kernel void @{kernel_name(label)}(" in ir
             assert forbidden(ir) == [], label
+
+
+def test_a_barrier_is_inlined_even_without_the_optimiser(probe):
+    ir = probe("sb_barrier()", ("-w", "-w -cl-opt-disable"))
+    assert re.findall(r"^define .*?@(\w+)", ir, re.M) == ["probe"]
+    assert "barrier" in ir
 
 
 def test_a_multiply_and_an_add_stay_apart(probe):

@@ -117,8 +117,9 @@ def count_addresses(calls):
         return len({foreign.from_dlpack(sb.argmax(x, axis=1)).address for _ in range(calls)})
 
 
-def test_lent_buffers_are_reused_in_the_end(isolated):
-    assert isolated(count_addresses, 2 * MANY) < MANY
+def test_lent_buffers_are_reused_once_the_device_has_passed_them(isolated):
+    assert isolated(count_addresses, 20) == 20
+    assert isolated(count_addresses, 20, STANDIN_EAGER=1) == 1
 
 
 def drop_while_queued():

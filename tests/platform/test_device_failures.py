@@ -2,11 +2,13 @@
 
 import multiprocessing
 
+import harness
 import numpy as np
 import pytest
 from calls import BROKEN_ARGMAX, DEVICES, RIGHT, X, argmax_on, argmax_on_each, mode_on, outcome
 
 import samebits as sb
+from samebits import _core
 
 each_device = pytest.mark.parametrize("device", DEVICES)
 
@@ -80,6 +82,30 @@ def test_the_real_nvrtc_is_found_unaided(isolated):
     # Only true machine code gets as far as the stand-in's refusal to load it.
     error = isolated(argmax_on, "cuda:0", SAMEBITS_NVRTC=None)
     assert error.endswith("CUDA_ERROR_INVALID_IMAGE while loading a kernel")
+
+
+def test_a_card_newer_than_nvrtc_gets_ptx(isolated):
+    # The stand-in refuses machine code for any other architecture than its own.
+    assert isolated(argmax_on, "cuda:0", STANDIN_ARCHITECTURE=990) == RIGHT
+
+
+def test_a_card_older_than_nvrtc_is_told_what_to_install(isolated):
+    error = isolated(argmax_on, "cuda:0", STANDIN_ARCHITECTURE=30)
+    assert "no longer compiles for sm_30; install an older one" in error
+
+
+def argmax_with_nvrtc_in(folder):
+    _core.add_nvrtc_directory(folder)
+    return argmax_on("cuda:0")
+
+
+@pytest.mark.parametrize(("knows", "is_chosen"), [(95, True), (80, False)])
+def test_an_older_nvrtc_is_chosen_if_it_alone_knows_the_card(isolated, tmp_path, knows, is_chosen):
+    # No real NVRTC knows sm_95, and each knows sm_90.
+    (tmp_path / "libnvrtc.so.12").symlink_to(harness.NVRTC_WRAPPER)
+    card = {"STANDIN_ARCHITECTURE": 95, "STANDIN_NVRTC_KNOWS": knows, "SAMEBITS_NVRTC": None}
+    got = isolated(argmax_with_nvrtc_in, str(tmp_path), STANDIN_DRIVER_VERSION=13000, **card)
+    assert ("could not compile kernel arithmetic_probe" in got) if is_chosen else got == RIGHT
 
 
 @pytest.mark.parametrize("kind", ["cuda", "opencl"])

@@ -12,9 +12,10 @@ CHECKSUM_LENGTH = 64
 
 @pytest.fixture
 def entry(isolated, device, tmp_path):
-    """The one file in a cache that has seen one kernel."""
+    """The file of argmax's kernel, in a cache that has seen one call."""
     assert isolated(argmax_on, device, SAMEBITS_CACHE_DIR=tmp_path / "new" / "cache") == RIGHT
-    (file,) = (tmp_path / "new" / "cache").iterdir()
+    files = (tmp_path / "new" / "cache").iterdir()
+    (file,) = (file for file in files if b"find_extremes" in file.read_bytes())
     return file
 
 
@@ -68,5 +69,6 @@ def test_a_folder_that_cannot_be_made(isolated, device, tmp_path):
 def test_an_entry_that_cannot_be_read_or_replaced(isolated, device, entry):
     entry.unlink()
     entry.mkdir()
+    before = set(entry.parent.iterdir())
     assert isolated(argmax_on, device, SAMEBITS_CACHE_DIR=entry.parent) == RIGHT
-    assert list(entry.parent.iterdir()) == [entry], "a draft was left behind"
+    assert set(entry.parent.iterdir()) == before, "a draft was left behind"

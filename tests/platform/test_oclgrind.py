@@ -1,4 +1,4 @@
-"""Every kernel under Oclgrind, which sees the races and overruns that PoCL hides."""
+"""The kernels under Oclgrind, which sees the races and overruns that PoCL hides."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -6,26 +6,18 @@ from pathlib import Path
 
 import harness
 import pytest
-from survey import is_golden
+from survey import covering, is_golden, sample
 
 import samebits as sb
 from samebits._cases import golden_cases
 
-# Oclgrind cannot run the intrinsics and 128-bit integers that the optimiser makes.
-BUILD_OPTIONS = "-cl-opt-disable"
+# Oclgrind cannot run the intrinsics and 128-bit integers that the optimiser makes. Without that,
+# inlining would copy every maths function into each call of one.
+BUILD_OPTIONS = "-cl-opt-disable -Dalways_inline="
 
 
 def small_cases():
     return [case for case in golden_cases() if case.small]
-
-
-def covering(names, launches):
-    """Few of the cases, which between them launch every kernel that any of them does."""
-    reached = set()
-    for name in sorted(names, key=lambda name: -len(launches[name])):
-        if not reached.issuperset(launches[name]):
-            reached.update(launches[name])
-            yield name
 
 
 def wrong_cases(names):
@@ -76,10 +68,12 @@ def test_the_small_cases_reach_every_specialisation(survey):
     assert missed == {}, "add a small case like each of these"
 
 
-def test_the_small_cases_are_clean_and_golden(oclgrind, survey, request):
-    names = [case.name for case in small_cases()]
-    if not request.config.getoption("--every-case"):
-        names = list(covering(names, survey.launches))
+def test_the_small_cases_are_clean_and_golden(oclgrind, survey, every_kernel, request):
+    launches = {case.name: survey.launches[case.name] for case in small_cases()}
+    if request.config.getoption("--every-case"):
+        names = list(launches)
+    else:
+        names = list(covering(launches) if every_kernel else sample(launches))
     shares = [names[start :: harness.CORES] for start in range(harness.CORES)]
     with ThreadPoolExecutor(harness.CORES) as pool:
         for wrong, log in pool.map(oclgrind, shares):

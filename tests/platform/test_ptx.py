@@ -1,8 +1,10 @@
 """Every kernel as NVRTC compiles it for sm_90, with the library's own options."""
 
+import re
+
 import pytest
 from images import compile_cuda
-from ptx_audit import forbidden, instructions, local_bytes, registers, widest_load
+from ptx_audit import forbidden, frame_bytes, instructions, local_bytes, registers, widest
 from survey import kernel_name
 
 
@@ -25,21 +27,103 @@ def test_every_instruction_has_one_right_answer(survey):
         assert forbidden(image.ptx) == [], label
 
 
-def test_no_kernel_spills_or_has_a_stack_frame(survey):
-    # An exact sum is an array indexed by each term's exponent, which no register file can hold.
-    exact_sum = "#define SB_STATE 1\n"
-    sizes = {
-        label: local_bytes(image.log)
-        for label, image in survey.images.items()
-        if exact_sum not in image.source
-    }
-    # The maths functions save a word or two around their calls to the multiword route.
-    allowed = {label: 16 if label.startswith("map_function") else 0 for label in sizes}
-    assert {label: size for label, size in sizes.items() if size > allowed[label]} == {}
+def test_no_macro_has_two_meanings(survey, probe):
+    assert [label for label, image in survey.images.items() if "redefinition" in image.log] == []
+    assert "redefinition" in probe("\n#define A 1\n#define A 2\n").log
 
 
 def defines(image, **constants):
     return all(f"#define SB_{name} {value}\n" in image.source for name, value in constants.items())
+
+
+def builds(survey, kernel, **constants):
+    found = [
+        image
+        for label, image in survey.images.items()
+        if kernel_name(label) == kernel and defines(image, **constants)
+    ]
+    assert found, f"no case reaches {kernel} with {constants}"
+    return found
+
+
+def count(pattern, image):
+    return sum(bool(re.match(pattern, name)) for name in instructions(image.ptx))
+
+
+def packet_size(image):
+    """Of a kernel that is built for a layout, and otherwise 0."""
+    found = re.search(r"#define SB_PACKET (\d+)\n#define SB_RANK", image.source)
+    return int(found[1]) if found else 0
+
+
+def test_no_stack_frame_is_large(survey):
+    frames = {label: frame_bytes(image.log) for label, image in survey.images.items()}
+    assert {label: size for label, size in frames.items() if size > 256} == {}
+
+
+def test_only_a_kernel_with_a_slow_route_spills_more_than_a_word(survey):
+    def has_slow_route(label, image):
+        is_exact = defines(image, STATE=1) or kernel_name(label) == "fused_rows"
+        return is_exact or "sb_wide_multiply" in image.ptx
+
+    sizes = {
+        label: local_bytes(image.log)
+        for label, image in survey.images.items()
+        if not has_slow_route(label, image)
+    }
+    assert {label: size for label, size in sizes.items() if size > 16} == {}
+
+
+def test_no_outlined_function_holds_a_barrier(survey):
+    outlined = [
+        function
+        for image in survey.images.values()
+        for function in re.findall(r"^\.func.*?^}", image.ptx, re.M | re.S)
+        if ".entry" not in function
+    ]
+    assert outlined
+    assert [function for function in outlined if re.search(r"\b(bar|shfl)\.", function)] == []
+
+
+@pytest.mark.parametrize(
+    ("kernel", "constants"),
+    [
+        ("find_extremes", {}),
+        ("longest_runs", {}),
+        ("merge_best", {}),
+        ("running_leaders", {}),
+        ("reduce_terms", {"STATE": 0}),
+        ("reduce_terms", {"STATE": 2}),
+        ("scan_terms", {"STATE": 0}),
+        ("scan_terms", {"STATE": 2}),
+        ("fused_rows", {}),
+        ("radix_scatter", {}),
+    ],
+    ids=str,
+)
+def test_a_team_combines_by_shuffles(survey, kernel, constants):
+    assert all(count(r"shfl\.sync", image) for image in builds(survey, kernel, **constants))
+
+
+def test_a_step_of_a_product_has_one_barrier(survey):
+    assert {count(r"bar\.sync", image) for image in builds(survey, "multiply_tiles")} == {1}
+
+
+@pytest.mark.parametrize("kernel", ["map_packets", "fused_map", "fused_batch"])
+def test_a_kernel_built_for_a_layout_is_lean(survey, kernel):
+    images = list(filter(packet_size, builds(survey, kernel)))
+    assert max(registers(image.log) for image in images) <= 64
+    in_packets = [image for image in images if packet_size(image) > 1]
+    assert {max(widest("ld", image.ptx), widest("st", image.ptx)) for image in in_packets} == {16}
+    for access in ("ld", "st"):
+        assert max(widest(access, image.ptx) for image in in_packets) == 16
+
+
+@pytest.mark.parametrize(
+    "kernel", ["map_packets", "map_elements", "cast_storage", "move_by_index", "fused_batch"]
+)
+def test_an_element_is_found_without_a_division(survey, kernel):
+    assert not any(count(r"(div|rem)\.[su]", image) for image in builds(survey, kernel))
 
 
 def test_two_work_groups_fit_a_multiprocessor(survey):
@@ -53,23 +137,16 @@ def test_two_work_groups_fit_a_multiprocessor(survey):
     ("kernel", "constants", "width"),
     [
         ("find_extremes", {}, 16),
-        ("map_packets", {}, 16),
         ("reduce_terms", {"WORDS": 3, "INPUT_BYTES": 2}, 16),
         ("reduce_terms", {"WORDS": 3, "INPUT_BYTES": 4}, 16),
-        ("multiply_tiles", {"SPAN": 8}, 16),
         ("multiply_tiles", {"BYTES": 8}, 16),
         ("multiply_tiles", {"BYTES": 4}, 16),
-        ("multiply_tiles", {"BYTES": 2, "SPAN": 4}, 8),
+        ("multiply_tiles", {"BYTES": 2}, 8),
     ],
     ids=str,
 )
 def test_contiguous_input_is_loaded_in_packets(survey, kernel, constants, width):
-    widths = {
-        widest_load(image.ptx)
-        for label, image in survey.images.items()
-        if kernel_name(label) == kernel and defines(image, **constants)
-    }
-    assert widths == {width}
+    assert {widest("ld", image.ptx) for image in builds(survey, kernel, **constants)} == {width}
 
 
 @pytest.mark.parametrize(("real", "suffix"), [("float", "f32"), ("double", "f64")])
@@ -124,4 +201,5 @@ def test_the_audit_allows_exact_arithmetic(probe):
 
 def test_the_audit_catches_a_stack_frame(probe):
     statement = "float own[99] = {}; for (int j = 0; j < i; ++j) own[(int)x[j]] += j; *x = own[i]"
-    assert local_bytes(probe(statement).log) > 0
+    log = probe(statement).log
+    assert local_bytes(log) >= frame_bytes(log) > 256

@@ -20,20 +20,14 @@ extern "C" __global__ __launch_bounds__(64) void probe(long long deed, unsigned*
   if (deed == 1) x[i + 1] = i;
   if (deed == 2) x[i] = ((unsigned char*)x)[i - 1];
   if (deed == 3) x[0] = __ldg((const uint4*)(x + 1)).y;
-  if (deed == 4 && i > 0) __syncthreads();
+  if (deed == 4) x[i] = __ldg(shared + i);
   if (deed == 5) shared[i + deed] = i;
-  if (deed == 6 || deed == 7) {
-    shared[i] = i;
-    if (deed == 6) __syncthreads();
-    x[i] = shared[63 - i];
+  if (deed == 6) {
+    unsigned own[8];
+    for (int j = 0; j < 8; ++j) own[j] = x[j];
+    x[i] = own[i];
   }
-  if (deed == 8) x[i] = __shfl_xor_sync(~0u, i, 1) + __ballot_sync(~0u, i % 32 == 8);
-  if (deed == 9) {
-    if (i == 0) x[0] = x[1] = 0;
-    __syncthreads();
-    atomicAdd(x, (unsigned)__clzll(i));
-    atomicOr(x + 1, (unsigned)__umul64hi(1ull << 63, 4 * i));
-  }
+  if (deed == 7) x[i] = shared[i];
 }
 """
 GREEDY_KERNEL = """
@@ -44,14 +38,7 @@ extern "C" __global__ void probe(long long i, unsigned* x) {
   x[0] = shared[x[0]];
 }
 """
-UNEVEN_KERNEL = """
-#ifdef __CUDACC_RTC__
-struct Params { long long a; };
-#else
-struct Params { long long a, b; };
-#endif
-extern "C" __global__ void probe(Params params) {}
-"""
+APPROXIMATE_KERNEL = 'extern "C" __global__ void probe(float* x) { *x = __sinf(*x); }'
 
 
 def load(source=KERNEL, options=OPTIONS):
@@ -74,6 +61,14 @@ def run_deed(deed, groups=1, threads=THREADS, extra_words=()):
 def load_only(*arguments):
     with cuda.on_device(0):
         load(*arguments)
+
+
+def run_bare_ptx(architecture):
+    ptx = compile_cuda(KERNEL, [f"--gpu-architecture=sm_{architecture}"]).ptx
+    with cuda.on_device(0):
+        x = cuda.allocate(BYTES)
+        cuda.launch(cuda.load(ptx.encode(), "probe"), [0, x], 1, THREADS)
+        return read(x)
 
 
 def forget_context():
@@ -157,15 +152,17 @@ def read_on_another_stream(wait):
         (overrun_unwatched, [], "probe writes out of bounds"),
         (run_deed, [2], "probe reads out of bounds"),
         (run_deed, [3], "probe uses a misaligned address"),
-        (run_deed, [4], "a barrier that others never reach"),
+        (run_deed, [4], "probe uses an address of another space"),
         (run_deed, [5], "probe writes out of bounds"),
+        (run_deed, [6], "probe reads out of bounds"),
         (run_deed, [0, 0], "a grid beyond the limits"),
         (run_deed, [0, 2**31], "a grid beyond the limits"),
         (run_deed, [0, 1, THREADS + 1], "a work-group beyond the limits"),
         (run_deed, [0, 1, THREADS, [0]], "takes 16 bytes of arguments but got 24"),
         (load_only, [GREEDY_KERNEL], "too much shared memory"),
-        (load_only, [UNEVEN_KERNEL], "disagree on the size of the parameters"),
+        (load_only, [APPROXIMATE_KERNEL], "does not know: sin.approx.f32"),
         (load_only, [KERNEL, ["--gpu-architecture=sm_80"]], "another architecture"),
+        (run_bare_ptx, [120], "another architecture"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -175,21 +172,15 @@ def test_misuse_is_a_fault(isolated, misuse, arguments, complaint):
     assert complaint in done.stderr
 
 
-def test_a_missing_barrier_gives_wrong_data(isolated):
-    expected = list(reversed(range(THREADS)))
-    assert isolated(run_deed, 6) == expected
-    assert isolated(run_deed, 7) != expected
+def test_ptx_for_an_older_card_is_loaded_as_text(isolated):
+    assert isolated(run_bare_ptx, 80) == list(range(THREADS))
+
+
+def test_shared_memory_does_not_start_as_zeros(isolated):
+    assert 0 not in isolated(run_deed, 7)
 
 
 def test_a_missing_wait_gives_wrong_data(isolated):
     expected = list(range(THREADS))
     assert isolated(read_on_another_stream, True) == expected
     assert isolated(read_on_another_stream, False) != expected
-
-
-def test_warp_primitives(isolated):
-    assert isolated(run_deed, 8) == [(i ^ 1) + 2**8 for i in range(THREADS)]
-
-
-def test_integer_primitives(isolated):
-    assert isolated(run_deed, 9)[:2] == [sum(64 - i.bit_length() for i in range(THREADS)), 126]

@@ -5,6 +5,7 @@
 #include <cuda.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <fstream>
@@ -23,17 +24,25 @@ struct CUctx_st {
   standin::Stream per_thread{device};
   std::list<standin::Stream> created = {};
 
+  std::vector<standin::Stream*> streams() {
+    std::vector<standin::Stream*> all = {&legacy, &per_thread};
+    for (standin::Stream& stream : created) all.push_back(&stream);
+    return all;
+  }
+
   void finish() {
-    legacy.finish();
-    per_thread.finish();
-    for (standin::Stream& stream : created) stream.finish();
+    for (standin::Stream* stream : streams()) stream->finish();
   }
 };
 
 struct CUevent_st {
   int device;
-  standin::Stream* stream = nullptr;
-  std::size_t position = 0;
+  /// How far each stream that it was recorded on must have run.
+  std::map<standin::Stream*, std::size_t> positions = {};
+
+  void reach() const {
+    for (const auto& [stream, position] : positions) stream->run_to(position);
+  }
 };
 
 namespace {
@@ -46,6 +55,7 @@ struct State {
   std::array<CUctx_st, 2> contexts = {CUctx_st{0}, CUctx_st{1}};
   Memory memory;
   std::list<Module> modules;
+  std::list<Graph> graphs;
   int live_events = 0;
 };
 
@@ -57,6 +67,7 @@ struct ContextStack : std::vector<CUcontext> {
 };
 
 thread_local ContextStack pushed;
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 /// Every call after cuInit starts here.
 std::unique_lock<std::mutex> enter() {
@@ -82,6 +93,23 @@ Stream& stream_of(CUstream handle) {
     if (std::bit_cast<CUstream>(&stream) == handle) return stream;
   }
   fault("a stream that is not of the current context");
+}
+
+const CUevent_st& recorded(CUevent event) {
+  require(!event->positions.empty(), "waiting for an event that was not recorded");
+  return *event;
+}
+
+bool any_is_capturing() { return std::ranges::any_of(current().streams(), &Stream::is_capturing); }
+
+void require_safe_beside_capture() {
+  require(capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED || !any_is_capturing(),
+          "a call that would spoil a capture");
+}
+
+Stream& uncaptured(CUstream handle) {
+  require(!stream_of(handle).is_capturing(), "only kernels may go into a graph here");
+  return stream_of(handle);
 }
 
 /// Work that nobody waited for would still have run on a GPU, so it is checked too.
@@ -166,8 +194,9 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
 CUresult cuDeviceGetAttribute(int* answer, CUdevice_attribute question, CUdevice device) {
   static const std::map<CUdevice_attribute, int> answers = {
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0}};
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, setting("STANDIN_NO_POOLS").empty() ? 1 : 0},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device_architecture() / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device_architecture() % 10}};
   const auto lock = enter();
   context_of(device);
   require(answers.contains(question), "a device attribute that the stand-in does not know");
@@ -197,9 +226,24 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetDevice(CUdevice* device) {
+  if (pushed.empty()) return CUDA_ERROR_INVALID_CONTEXT;
+  *device = current().device;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+  const auto lock = enter();
+  require(context == &current() && !any_is_capturing(), "an event that would spoil a capture");
+  for (Stream* stream : context->streams()) event->positions[stream] = stream->position();
+  // The pool keeps such an event until it next needs memory, which may be never.
+  --state.live_events;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSynchronize() {
   const auto lock = enter();
-  planned("wait");
+  planned("wait for the device");
   current().finish();
   return CUDA_SUCCESS;
 }
@@ -207,19 +251,42 @@ CUresult cuCtxSynchronize() {
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   const auto lock = enter();
   planned("allocate");
+  require_safe_beside_capture();
   *address = state.memory.allocate(current().device, bytes);
   return *address == 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
   const auto lock = enter();
+  planned("free");
+  planned("wait for the device");
   state.memory.free(current().device, address);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr* address, std::size_t bytes, CUstream stream) {
+  require(setting("STANDIN_NO_POOLS").empty(), "this device has no memory pools");
+  require(stream == CU_STREAM_LEGACY, "the stand-in has one stream that allocates");
+  return cuMemAlloc(address, bytes);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  const auto lock = enter();
+  planned("free");
+  require_safe_beside_capture();
+  uncaptured(stream).enqueue(state.memory.free_later(current().device, address));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostRegister(void* first, std::size_t bytes, unsigned /*flags*/) {
+  const auto lock = enter();
+  state.memory.adopt(current().device, {static_cast<char*>(first), bytes});
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
   const auto lock = enter();
-  stream_of(stream).enqueue([=, use = state.memory.use(current().device, to, bytes)] {
+  uncaptured(stream).enqueue([=, use = state.memory.use(current().device, to, bytes)] {
     std::memcpy(use->on_host(to), from, bytes);
   });
   return CUDA_SUCCESS;
@@ -227,7 +294,7 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, 
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   const auto lock = enter();
-  stream_of(stream).enqueue([=, use = state.memory.use(current().device, from, bytes)] {
+  uncaptured(stream).enqueue([=, use = state.memory.use(current().device, from, bytes)] {
     std::memcpy(to, use->on_host(from), bytes);
   });
   return CUDA_SUCCESS;
@@ -258,14 +325,47 @@ CUresult cuStreamQuery(CUstream stream) {
 CUresult cuStreamSynchronize(CUstream stream) {
   const auto lock = enter();
   planned("wait");
+  require_safe_beside_capture();
   stream_of(stream).finish();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  const auto lock = enter();
+  *status = stream_of(stream).is_capturing() ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                             : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  const auto lock = enter();
+  require(mode == CU_STREAM_CAPTURE_MODE_GLOBAL, "the stand-in captures in the strictest mode");
+  require(&stream_of(stream) != &current().legacy, "capturing the legacy stream");
+  stream_of(stream).begin_capture();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  const auto lock = enter();
+  *graph = std::bit_cast<CUgraph>(&state.graphs.emplace_back(stream_of(stream).end_capture()));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiate(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+  *executable = std::bit_cast<CUgraphExec>(graph);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  const auto lock = enter();
+  for (const auto& work : *std::bit_cast<const Graph*>(executable)) stream_of(stream).enqueue(work);
   return CUDA_SUCCESS;
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   const auto lock = enter();
-  require(flags == 0 && event->stream != nullptr, "waiting for an event that was not recorded");
-  stream_of(stream).enqueue([mark = *event] { mark.stream->run_to(mark.position); });
+  require(flags == 0, "the stand-in knows no flags for a wait");
+  uncaptured(stream).enqueue([awaited = recorded(event)] { awaited.reach(); });
   return CUDA_SUCCESS;
 }
 
@@ -278,16 +378,36 @@ CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   const auto lock = enter();
-  event->stream = &stream_of(stream);
-  event->position = event->stream->position();
-  require(event->device == event->stream->device(), "an event of another context");
+  event->positions = {{&uncaptured(stream), stream_of(stream).position()}};
+  require(event->device == stream_of(stream).device(), "an event of another context");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event) {
+  const auto lock = enter();
+  // Any other thread may be capturing a graph.
+  require(capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED, "a query that would spoil a capture");
+  const auto has_run = [](const auto& mark) { return mark.first->has_run_to(mark.second); };
+  return std::ranges::all_of(recorded(event).positions, has_run) ? CUDA_SUCCESS
+                                                                 : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  const auto lock = enter();
+  planned("wait");
+  recorded(event).reach();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
   return CUDA_SUCCESS;
 }
 
 CUresult cuEventDestroy(CUevent event) {
   const auto lock = enter();
+  if (event->positions.size() <= 1) --state.live_events;
   delete event;
-  --state.live_events;
   return CUDA_SUCCESS;
 }
 
@@ -314,8 +434,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
   require(groups_y == 1 && groups_z == 1 && threads_y == 1 && threads_z == 1 && shared_bytes == 0,
           "the stand-in has one dimension and no dynamic shared memory");
   require(pointers == nullptr || extra == nullptr, "arguments given twice");
-  const auto work = prepare_launch(module, state.memory, groups, threads, argument_block(extra));
-  if (!planned(module.name + ' ' + std::to_string(groups))) stream_of(stream).enqueue(work);
+  const auto [work, bytes] =
+      prepare_launch(module, state.memory, groups, threads, argument_block(extra));
+  if (!planned(module.name + ' ' + std::to_string(groups) + ' ' + std::to_string(bytes)))
+    stream_of(stream).enqueue(work);
   return CUDA_SUCCESS;
 }
 

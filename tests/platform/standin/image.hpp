@@ -21,7 +21,12 @@ struct Image {
     return std::string(kMark) + '\0' + options + '\0' + source + '\0' + ptx + '\0' + log + '\0';
   }
 
+  /// PTX text given to the driver as it is, with no machine code made of it.
+  [[nodiscard]] bool is_bare() const { return source.empty(); }
+
+  /// Takes PTX text too.
   static std::optional<Image> parse(const char* bytes) {
+    if (std::strstr(bytes, ".address_size 64") != nullptr) return Image{{}, {}, bytes, {}};
     if (std::strcmp(bytes, kMark) != 0) return std::nullopt;
     const auto next = [&] { return bytes += std::strlen(bytes) + 1; };
     return Image{next(), next(), next(), next()};

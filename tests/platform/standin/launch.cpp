@@ -2,11 +2,10 @@
 
 #include <cfenv>
 #include <cstring>
-#include <numeric>
+#include <set>
 
-#include "accesses.hpp"
 #include "fault.hpp"
-#include "fibers.hpp"
+#include "ptx/grid.hpp"
 
 namespace standin {
 namespace {
@@ -21,43 +20,47 @@ void run_in_device_mode(const std::function<void()>& work) {
   std::fesetenv(&callers);
 }
 
+/// The allocations that the arguments after the first point into.
+std::vector<Use> uses_of(const Module& module, const Memory& memory,
+                         std::span<const char> arguments) {
+  const ptx::Program& program = module.program;
+  std::vector<Use> uses;
+  for (std::size_t index = 0; index < program.variables.size(); ++index) {
+    const ptx::Variable& parameter = program.variables[index];
+    if (parameter.space != ptx::Space::argument || program.offsets[index] == 0) continue;
+    std::uint64_t address = 0;
+    require(parameter.bytes == sizeof address,
+            "a parameter after the first that is not an address");
+    std::memcpy(&address, &arguments[program.offsets[index]], sizeof address);
+    if (address != 0) uses.push_back(memory.use(module.device, address, 0));
+  }
+  return uses;
+}
+
 }  // namespace
 
-std::function<void()> prepare_launch(const Module& module, const Memory& memory, unsigned groups,
-                                     unsigned threads, std::span<const char> arguments) {
+Launch prepare_launch(const Module& module, const Memory& memory, unsigned groups, unsigned threads,
+                      std::span<const char> arguments) {
+  const ptx::Program& program = module.program;
   require(groups > 0 && groups < 1U << 31, "a grid beyond the limits");
-  require(threads > 0 && threads <= module.most_threads, "a work-group beyond the limits");
-  const std::size_t expected =
-      std::reduce(module.parameter_bytes.begin(), module.parameter_bytes.end());
-  if (arguments.size() != expected) {
-    fault(module.name + " takes " + std::to_string(expected) + " bytes of arguments but got " +
-          std::to_string(arguments.size()));
-  }
-
-  std::vector<char> block(arguments.begin(), arguments.end());
-  std::vector<Use> uses;
-  std::size_t offset = module.parameter_bytes.front();
-  for (const std::size_t bytes : std::span(module.parameter_bytes).subspan(1)) {
-    std::uint64_t address = 0;
-    require(bytes == sizeof address, "a parameter after the first that is not an address");
-    std::memcpy(&address, &block[offset], bytes);
-    if (address != 0) {
-      const char* on_host =
-          uses.emplace_back(memory.use(module.device, address, 0))->on_host(address);
-      std::memcpy(&block[offset], &on_host, bytes);
-    }
-    offset += bytes;
+  require(threads > 0 && threads <= program.most_threads, "a work-group beyond the limits");
+  if (arguments.size() != program.argument_bytes) {
+    fault(module.name + " takes " + std::to_string(program.argument_bytes) +
+          " bytes of arguments but got " + std::to_string(arguments.size()));
   }
   module.record_launch();
 
-  return [&module, groups, threads, block, uses] {
-    const StandinKernel& kernel = *module.on_host;
-    std::vector<std::span<const char>> writable = {fiber_stacks(),
-                                                   {kernel.shared_begin, kernel.shared_end}};
-    for (const Use& use : uses) writable.emplace_back(use->bytes);
-    confine(module.name, writable, {block, {kernel.library_begin, kernel.library_end}});
-    run_in_device_mode([&] { run_grid(kernel, block.data(), groups, threads); });
+  const std::vector<Use> uses = uses_of(module, memory, arguments);
+  std::size_t bytes = 0;
+  for (const Use& use : std::set(uses.begin(), uses.end())) bytes += use->bytes.size();
+  const auto work = [&program, groups, threads,
+                     block = std::vector(arguments.begin(), arguments.end()), uses] {
+    std::vector<ptx::Buffer> buffers;
+    buffers.reserve(uses.size());
+    for (const Use& use : uses) buffers.push_back({use->address, use->bytes});
+    run_in_device_mode([&] { ptx::run_grid(program, block, buffers, groups, threads); });
   };
+  return {work, bytes};
 }
 
 }  // namespace standin

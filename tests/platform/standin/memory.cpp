@@ -1,6 +1,7 @@
 #include "memory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "fault.hpp"
@@ -21,12 +22,23 @@ std::uint64_t Memory::allocate(int device, std::size_t bytes) {
   return address;
 }
 
-void Memory::free(int device, std::uint64_t address) {
+void Memory::free(int device, std::uint64_t address) { free_later(device, address)(); }
+
+std::function<void()> Memory::free_later(int device, std::uint64_t address) {
   require(use(device, address, 0)->address == address, "freeing the middle of an allocation");
-  const Use freed = std::move(live_.extract(address).mapped());
-  require(freed.use_count() == 1, "freeing memory that queued work still uses");
-  used_bytes_[device] -= freed->bytes.size();
-  std::free(freed->bytes.data());
+  used_bytes_[device] -= live_.at(address)->bytes.size();
+  return [this, address] {
+    const Use freed = std::move(live_.extract(address).mapped());
+    require(freed.use_count() == 1, "freeing memory that queued work still uses");
+    std::free(freed->bytes.data());
+  };
+}
+
+void Memory::adopt(int device, std::span<char> bytes) {
+  const auto address = std::bit_cast<std::uint64_t>(bytes.data());
+  if (const Use earlier = find(address)) live_.erase(earlier->address);
+  live_.erase(live_.lower_bound(address), live_.lower_bound(address + bytes.size()));
+  live_[address] = std::make_shared<Allocation>(Allocation{device, address, bytes});
 }
 
 Use Memory::find(std::uint64_t address) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -26,6 +27,10 @@ class Memory {
   /// Zero when the device is full. STANDIN_MEMORY is its size in bytes.
   std::uint64_t allocate(int device, std::size_t bytes);
   void free(int device, std::uint64_t address);
+  /// In a stream's order: the room counts as free at once, and the function ends the allocation.
+  std::function<void()> free_later(int device, std::uint64_t address);
+  /// Lets kernels reach host memory by its own address, in place of any that lay there before.
+  void adopt(int device, std::span<char> bytes);
 
   /// Null for an address that is not in a live allocation.
   [[nodiscard]] Use find(std::uint64_t address) const;

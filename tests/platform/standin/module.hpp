@@ -1,15 +1,17 @@
 #pragma once
 
-#include <cstddef>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "image.hpp"
-#include "kernel_interface.hpp"
+#include "ptx/program.hpp"
 
 namespace standin {
 
-/// One kernel: what NVRTC's output says of it, and its text built for the host.
+/// The compute capability of both devices, as in 90 for sm_90. STANDIN_ARCHITECTURE chooses it.
+int device_architecture();
+
+/// One kernel, decoded from its PTX.
 struct Module {
   /// Keeps a copy of the image in the folder that STANDIN_RECORD names, if any.
   Module(const Image& image, int on_device);
@@ -18,12 +20,12 @@ struct Module {
   void record_launch() const;
 
   int device;
+  /// The program points into this.
+  std::unique_ptr<const std::string> text;
+  ptx::Program program;
   std::string name;
-  /// The name, and a hash of the text.
+  /// The name, and a hash of the kernel's text.
   std::string label;
-  std::vector<std::size_t> parameter_bytes;
-  unsigned most_threads;
-  const StandinKernel* on_host;
 };
 
 }  // namespace standin
