@@ -1,10 +1,10 @@
-"""all_reduce and the Dask sum, timed beside Gloo's and Dask's own. Everything is on loopback."""
+"""all_reduce, GradientSum and the Dask sum, timed beside the plain ways. All is on loopback."""
 
 import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,12 @@ from dask.distributed import Client, LocalCluster, wait
 
 import samebits
 import samebits.dask
-from bench import report
-from bench.contests import Result, WrongAnswer
+from bench import training_steps
+from bench.contests import WrongAnswer
+from bench.results import Entry, Result
 from bench.targets import CLUSTER_TARGETS
 from bench.timing import ROUNDS, Call
-from samebits.torch import all_reduce
+from samebits.torch import all_reduce, reproducible
 
 _LENGTH = 2**24
 _SHAPE = (2**16, 2**12)
@@ -40,12 +41,34 @@ def _medians(calls: Mapping[str, Call], prepare: Call) -> Any:
     return {name: statistics.median(times[1:]) for name, times in samples.items()}
 
 
-def _rank(rank: int, ranks: int, store: str, results: Any) -> None:
+def _rank(rank: int, ranks: int, store: str, work: Call, results: Any) -> None:
     samebits.set_num_threads(1)
     torch.set_num_threads(1)
     dist.init_process_group("gloo", store, world_size=ranks, rank=rank)
-    terms = samebits.random_normal((0, 0), (ranks, _LENGTH))
-    own = torch.from_numpy(terms[rank])
+    seconds = work()
+    if rank == 0:
+        results.put(seconds)
+    dist.destroy_process_group()
+
+
+def _gloo_entry(name: str, subject: str, work: Call, ranks: int) -> Entry:
+    case = f"{name} {subject} on {ranks} {'rank' if ranks == 1 else 'ranks'}"
+
+    def measure(_: Sequence[int]) -> Iterator[Result]:
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+        results = torch.multiprocessing.get_context("spawn").SimpleQueue()
+        with tempfile.TemporaryDirectory() as folder:
+            store = Path(folder, "store").as_uri()
+            torch.multiprocessing.spawn(_rank, (ranks, store, work, results), ranks)
+        seconds = results.get()
+        yield Result(case, seconds.pop("samebits"), seconds, CLUSTER_TARGETS[name], 1)
+
+    return Entry(case, measure)
+
+
+def _time_all_reduce() -> Any:
+    terms = samebits.random_normal((0, 0), (dist.get_world_size(), _LENGTH))
+    own = torch.from_numpy(terms[dist.get_rank()])
     tensor = own.clone()
     all_reduce(tensor)
     if samebits.digest(tensor) != samebits.digest(samebits.sum(terms, 0)):
@@ -60,23 +83,15 @@ def _rank(rank: int, ranks: int, store: str, results: Any) -> None:
         dist.barrier()
 
     calls = {"samebits": all_reduce, "Gloo": dist.all_reduce}
-    seconds = _medians({name: partial(on_all_ranks, call) for name, call in calls.items()}, prepare)
-    if rank == 0:
-        results.put(seconds)
-    dist.destroy_process_group()
+    return _medians({name: partial(on_all_ranks, call) for name, call in calls.items()}, prepare)
 
 
-def gloo_contest(ranks: int) -> Result:
-    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
-    results = torch.multiprocessing.get_context("spawn").SimpleQueue()
-    with tempfile.TemporaryDirectory() as folder:
-        torch.multiprocessing.spawn(_rank, (ranks, Path(folder, "store").as_uri(), results), ranks)
-    seconds = results.get()
-    case = f"all_reduce float32[{_LENGTH}] on {ranks} ranks"
-    return Result(case, seconds.pop("samebits"), seconds, CLUSTER_TARGETS["all_reduce"], 1)
+def _time_steps(model: str) -> Any:
+    with reproducible():
+        return _medians(training_steps.checked_steps(model), dist.barrier)
 
 
-def dask_contests() -> Iterator[Result]:
+def _dask_contests(_: Sequence[int]) -> Iterator[Result]:
     """On chunks that are already in the workers' memory, so that only the sum is timed."""
     with (
         LocalCluster(
@@ -104,10 +119,11 @@ def _computed(reduce: Callable[..., Any], x: Any, axis: int | None) -> Any:
     return reduce(x, axis).compute()
 
 
-def contests() -> Iterator[Result]:
-    yield from map(gloo_contest, (2, 4))
-    yield from dask_contests()
-
-
-if __name__ == "__main__":
-    report.print_report("cpu", contests())
+def entries() -> Iterator[Entry]:
+    """Each process has one thread, whatever numbers are asked for."""
+    for ranks in (2, 4):
+        yield _gloo_entry("all_reduce", f"float32[{_LENGTH}]", _time_all_reduce, ranks)
+    for model in training_steps.MODELS:
+        for ranks in (1, 2):
+            yield _gloo_entry("GradientSum", f"step of {model}", partial(_time_steps, model), ranks)
+    yield Entry("Dask sum", _dask_contests)

@@ -1,6 +1,6 @@
 """`diff` and `judge`, timed beside the assertions that they replace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 
 import samebits
-from bench.contests import Result, WrongAnswer
+from bench.contests import WrongAnswer
+from bench.results import Entry, Result
 from bench.targets import JUDGING_TARGETS
 from bench.timing import median_seconds
 
@@ -32,7 +33,14 @@ class Check(NamedTuple):
 CHECKS = [Check("diff"), Check("diff", nudged=True), Check("judge")]
 
 
-def on_cpu(check: Check, threads: int) -> Result:
+def entries() -> Iterator[Entry]:
+    def measure(check: Check, thread_counts: Sequence[int]) -> Iterator[Result]:
+        return (_on_cpu(check, threads) for threads in thread_counts)
+
+    return (Entry(check.name, partial(measure, check)) for check in CHECKS)
+
+
+def _on_cpu(check: Check, threads: int) -> Result:
     samebits.set_num_threads(threads)
     torch.set_num_threads(threads)
     x, y = np.random.default_rng(0).standard_normal((2, _LENGTH), np.float32)

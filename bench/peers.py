@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn import functional
 
 from bench.timing import Call
+from samebits._operations import MATHS
 
 
 def _scipy_mode(x: NDArray[Any], axis: int | None) -> Call:
@@ -86,8 +88,6 @@ def _namesakes(operation: str) -> dict[str, Callable[..., Call]]:
     }
 
 
-MATHS = ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "erf", "rsqrt")
-
 # An entry binds the arguments and returns the call, so that no wrapper of ours is timed.
 # "torch" is given tensors, and the others NumPy arrays.
 PEERS: dict[str, dict[str, Callable[..., Call]]] = {
@@ -124,6 +124,17 @@ PEERS: dict[str, dict[str, Callable[..., Call]]] = {
     "matmul": _namesakes("matmul"),
     "softmax": {"torch": lambda x, axis: partial(torch.softmax, x, axis)},
     "log_softmax": {"torch": lambda x, axis: partial(torch.log_softmax, x, axis)},
+    "layer_norm": {
+        "torch": lambda x, weight, bias, axis, eps: partial(
+            functional.layer_norm, x, x.shape[axis:], weight, bias, eps
+        )
+    },
+    "rms_norm": {
+        "torch": lambda x, weight, axis, eps: partial(
+            functional.rms_norm, x, x.shape[axis:], weight, eps
+        )
+    },
+    "gelu": {"torch": partial(partial, functional.gelu)},
     "random_uniform": {"torch": lambda key, size: partial(torch.rand, size, device=key.device)},
     "random_normal": {"torch": lambda key, size: partial(torch.randn, size, device=key.device)},
     **{operation: _transformers(operation) for operation in ("fft", "rfft", "fft2")},

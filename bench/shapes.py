@@ -1,7 +1,6 @@
 """Every operation on shapes that no kernel was tuned for, timed beside PyTorch."""
 
-import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 
 import samebits
-from bench import report
-from bench.contests import Result, WrongAnswer
+from bench.contests import WrongAnswer
 from bench.peers import as_torch
-from bench.targets import ORDINARY_TARGET
+from bench.results import Entry, Result
+from bench.targets import ORDINARY_TARGET, TUNED_SHAPES
 from bench.timing import median_seconds
 from samebits._cases import function_named, outputs_of
 
@@ -122,7 +121,14 @@ def contests() -> Iterator[Contest]:
         yield Contest("matmul", pair, {}, torch.matmul)
 
 
-def run(contest: Contest, thread_counts: list[int]) -> Iterator[Result]:
+def entries(tuned: bool) -> Iterator[Entry]:
+    """The few that a kernel was tuned for count among the single operations."""
+    chosen = (one for one in contests() if (one.name in TUNED_SHAPES) == tuned)
+    return (Entry(one.name, partial(_measure, one)) for one in chosen)
+
+
+def _measure(contest: Contest, thread_counts: Sequence[int]) -> Iterator[Result]:
+    target = TUNED_SHAPES.get(contest.name, ORDINARY_TARGET)
     arrays = [shape.array(seed) for seed, shape in enumerate(contest.shapes)]
     function = partial(function_named(contest.operation), **contest.keywords)
     expected = _digests(function(*map(np.ascontiguousarray, arrays), device="cpu:portable"))
@@ -133,17 +139,8 @@ def run(contest: Contest, thread_counts: list[int]) -> Iterator[Result]:
         if _digests(function(*arrays)) != expected:
             raise WrongAnswer(f"our answer to {contest.name} is not the portable path's")
         seconds = median_seconds({"samebits": partial(function, *arrays), "torch": peer})
-        yield Result(contest.name, seconds.pop("samebits"), seconds, ORDINARY_TARGET, threads)
+        yield Result(contest.name, seconds.pop("samebits"), seconds, target, threads)
 
 
 def _digests(result: object) -> list[str]:
     return list(map(samebits.digest, outputs_of(result)))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="bench.shapes", description=__doc__)
-    parser.add_argument("words", nargs="*", help="time only the cases whose names have them all")
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="default: 1 2")
-    options = parser.parse_args()
-    wanted = (one for one in contests() if all(word in one.name for word in options.words))
-    report.print_report("cpu", (result for one in wanted for result in run(one, options.threads)))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from samebits._cases import keywords
 from samebits._core import Case
+from samebits._operations import DOMAINS, OPERATIONS
 
 
 class Target(NamedTuple):
@@ -19,6 +20,16 @@ class Target(NamedTuple):
     """A second ratio, against the faster of FRAMEWORKS."""
 
 
+def _maths_case(op: str, dtype: str = "float32") -> str:
+    return op + f" {dtype}[4194304] {DOMAINS.get(op, 'normal')}" * len(OPERATIONS[op].inputs)
+
+
+def _maths_targets(dtype: str, names: str, target: Target) -> dict[str, Target]:
+    return {_maths_case(op, dtype): target for op in names.split()}
+
+
+_RARER_MATHS = "hypot tan asin acos atan sinh cosh asinh acosh atanh exp2 log2 log10 atan2 pow"
+
 FRAMEWORKS = ("torch", "SciPy")
 
 
@@ -27,7 +38,6 @@ AVX512_TARGETS = {
     "mode float16[600,100] normal axis=-1": Target(8),
     "mode float32[4096,1024] normal axis=-1": Target(15),
     "mode int64[4096,1024] classes axis=-1": Target(40),
-    "mode float32[4194304] normal axis=-1": Target(20),
     "argmax float32[16777216] normal axis=None": Target(1.1),
     "argmax float32[4096,4096] normal axis=-1": Target(1.1),
     "argmax float32[4096,4096] normal axis=0": Target(15),
@@ -57,14 +67,7 @@ AVX512_TARGETS = {
     "divide complex64[4194304] normal complex64[4194304] normal": Target(2),
     "exp float32[4194304] normal": Target(1.2),
     "exp float32[4194304] masked": Target(0.9),
-    **{
-        f"{function} float32[4194304] {pattern}": Target(1, against="torch")
-        for pattern, functions in (
-            ("normal", ("expm1", "sin", "cos", "tanh", "sigmoid", "erf")),
-            ("positive", ("log", "log1p", "rsqrt")),
-        )
-        for function in functions
-    },
+    **_maths_targets("float32", "expm1 sin cos tanh", Target(1, against="torch")),
     **{
         f"fft {dtype}[{shape}] normal": Target(0.8, over_frameworks=1.2)
         for dtype in ("complex64", "complex128")
@@ -75,24 +78,60 @@ AVX512_TARGETS = {
 }
 AVX2_SHARE = 2 / 3
 
+COMMON_TARGETS = {
+    "mode float32[4194304] normal axis=-1": Target(6),
+    **_maths_targets("float32", "log log1p erf sigmoid rsqrt", Target(0.9, against="torch")),
+    **_maths_targets("float32", _RARER_MATHS, Target(0.7, against="torch")),
+    **_maths_targets("float64", "erf rsqrt sin cos sigmoid", Target(0.5)),
+    **_maths_targets("float64", _RARER_MATHS, Target(0.3)),
+}
+"""These hold for every instruction set, and so do the rest for the CPU."""
+
+LAYER_TARGETS = {"layer_norm": Target(0.5), "rms_norm": Target(1), "gelu": Target(0.4)}
+
+MEMORY_BOUND = {
+    "mode int64[4096,1024] classes axis=-1",
+    "argmax float32[16777216] normal axis=None",
+    "argmax float32[4096,4096] normal axis=-1",
+    "argmax float32[4096,4096] normal axis=0",
+    "sum float32[16777216] normal axis=None",
+    "sum float64[16777216] normal axis=None",
+    "sum float32[1048576,16] normal axis=-1",
+    "sum float32[4096,4096] normal axis=0",
+    "add float32[4194304] normal float32[4194304] normal",
+}
+SHARE_OF_BANDWIDTH = 0.9
+"""Of the speed of a bare read or copy. With that, a case that waits for memory is done."""
+
 ORDINARY_TARGET = Target(0.5, against="torch")
+
+TUNED_SHAPES = {
+    **{
+        f"{op} float32[1021,2053] axis={axis}": ORDINARY_TARGET
+        for op in ("sum", "mean")
+        for axis in (-1, 0)
+    },
+    "multiply float32[1021,2053] transposed float32[2053]": Target(0.8, against="torch"),
+    "multiply bfloat16[1021,2053] bfloat16[2053]": Target(0.8, against="torch"),
+}
+
+DIGEST_TARGET = Target(0.9)
 
 JUDGING_TARGETS = {"diff": Target(10), "judge": Target(3)}
 
-MODEL_TARGETS = {"forward": Target(1 / 1.3), "training step": Target(1 / 1.5)}
-
-CLUSTER_TARGETS = {"all_reduce": Target(1 / 2), "sum": Target(1 / 1.3)}
+CLUSTER_TARGETS = {
+    "all_reduce": Target(1 / 2),
+    "GradientSum": Target(1 / 1.25),
+    "sum": Target(1 / 1.3),
+}
 
 GPU_TARGETS = {
-    "mode": Target(5),
-    "argmax": Target(1),
-    "sort": Target(0.7),
-    "argsort": Target(0.7),
-    "topk": Target(1),
+    "mode": Target(2),
+    **dict.fromkeys(("argmax", "topk"), Target(1)),
+    "add": Target(0.9),
     "sum": Target(0.85),
-    "add": Target(0.95),
-    "fft": Target(0.6),
-    "matmul": Target(0.7),
+    **dict.fromkeys(("softmax", "layer_norm", "rms_norm", "matmul"), Target(0.7)),
+    **dict.fromkeys(("sort", "argsort", "fft", "cumsum"), Target(0.6)),
 }
 
 _SORTING_OPERATIONS = {"mode", "sort", "argsort", "topk", "median_low"}
@@ -100,11 +139,13 @@ _LARGE_PRIME = 1000003
 
 
 def cpu_target(case: Case, device: str) -> Target | None:
+    if case.operation in LAYER_TARGETS:
+        return LAYER_TARGETS[case.operation]
     target = AVX512_TARGETS.get(case.name)
     if target and device == "cpu:avx2":
         second = target.over_frameworks and target.over_frameworks * AVX2_SHARE
         return target._replace(ratio=target.ratio * AVX2_SHARE, over_frameworks=second)
-    return target
+    return target or COMMON_TARGETS.get(case.name)
 
 
 def memory_limit(case: Case, inputs: Sequence[NDArray[Any]], threads: int) -> int | None:

@@ -1,16 +1,22 @@
 """Times calls in turn, so that a machine's drift and noise fall on all of them alike."""
 
+import ctypes
 import math
 import statistics
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 Call = Callable[[], object]
 
 ROUNDS = 9
 _SAMPLE_SECONDS = 0.02
-_IDLE_WINDOW_SECONDS = 0.02  # Two of the slowest ticks at which Linux counts other threads' time.
-_IDLE_PATIENCE_SECONDS = 1.0
+_POLL_SECONDS = 0.001
+_OPENMP_PATIENCE_SECONDS = 0.02
+_IDLE_PATIENCE_SECONDS = 2.0
+_OMP_PAUSE_SOFT = 1
 
 
 def median_seconds(calls: dict[str, Call], finish: Call = lambda: None) -> dict[str, float]:
@@ -20,19 +26,38 @@ def median_seconds(calls: dict[str, Call], finish: Call = lambda: None) -> dict[
     for _ in range(ROUNDS):
         for name, call in calls.items():
             wait_until_idle()
+            # The last contestant may have made the heap give pages back, and a short call should
+            # not pay for fetching them again.
+            if repeats[name] > 1:
+                _seconds(call, 1, finish)
             samples[name].append(_seconds(call, repeats[name], finish) / repeats[name])
     return {name: statistics.median(times) for name, times in samples.items()}
 
 
 def wait_until_idle() -> None:
-    """Thread pools spin after a call, OpenMP's for up to 200 ms, and would slow the next one."""
-    deadline = time.monotonic() + _IDLE_PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        before = time.process_time()
-        time.sleep(_IDLE_WINDOW_SECONDS)
-        if time.process_time() - before < _IDLE_WINDOW_SECONDS / 10:
-            return
-    raise SystemExit("bench: a thread never goes idle; is OMP_WAIT_POLICY or KMP_BLOCKTIME set?")
+    """Thread pools spin after a call, and would slow the next one."""
+    start = time.monotonic()
+    while _others_run():
+        waited = time.monotonic() - start
+        if waited > _IDLE_PATIENCE_SECONDS:
+            raise SystemExit("bench: a thread never goes idle; is OMP_WAIT_POLICY set?")
+        if waited > _OPENMP_PATIENCE_SECONDS:
+            _send_openmp_to_sleep()
+        time.sleep(_POLL_SECONDS)
+
+
+def _others_run() -> bool:
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # The thread has ended.
+            state = (task / "stat").read_text().rpartition(")")[2].split()[0]
+            if state == "R" and int(task.name) != threading.get_native_id():
+                return True
+    return False
+
+
+def _send_openmp_to_sleep() -> None:
+    """Its threads would spin for 200 ms, and most of a run would go to waiting for them."""
+    ctypes.CDLL(None).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 def _repeats_per_sample(call: Call, finish: Call) -> int:
