@@ -94,6 +94,82 @@ install_new_tidy() {
   fi
 }
 
+# The oldest PyTorch that we support and the newest, each in front of the packages of .env.
+install_pytorch_releases() {
+  local environment
+  if have micromamba && [[ ! -x .env-torch-oldest/bin/pip ]]; then
+    micromamba create -y -p "$PWD/.env-torch-oldest" -c conda-forge python=3.12 pip pytorch-cpu=2.10
+  fi
+  for environment in .env-torch-oldest .env-torch-newest; do
+    [[ -x $environment/bin/pip ]] || .env/bin/python -m venv "$environment"
+    packages_of .env >"$(packages_of "$environment")/shared.pth"
+  done
+  local install=(-m pip install -q --disable-pip-version-check --no-compile)
+  .env-torch-oldest/bin/python "${install[@]}" 'torch==2.10.*'
+  .env-torch-newest/bin/python "${install[@]}" --upgrade torch
+}
+
+# torchvision must have been built for the very PyTorch beside it, so the two share an environment.
+install_model_libraries() {
+  if [[ ! -x .env-models/bin/pip ]]; then
+    if have micromamba; then
+      micromamba create -y -p "$PWD/.env-models" -c conda-forge python=3.12 pip pytorch-cpu torchvision
+    else
+      .env/bin/python -m venv .env-models
+    fi
+  fi
+  .env-models/bin/python -m pip install -q --disable-pip-version-check torch torchvision \
+    -r scripts/requirements-models.txt
+}
+
+# Triton stays out of .env, since its LLVM may clash with the OpenCL driver's.
+install_triton() {
+  [[ -x .env-triton/bin/pip ]] || .env/bin/python -m venv .env-triton
+  packages_of .env >"$(packages_of .env-triton)/shared.pth"
+  .env-triton/bin/python -m pip install -q --disable-pip-version-check --no-compile 'triton>=3.5,<4'
+}
+
+# A second OpenCL compiler, with passes and built-in functions of its own.
+install_intel_opencl() {
+  if have micromamba && [[ ! -d .env-intel/etc/OpenCL/vendors ]]; then
+    say "unpacking Intel's OpenCL runtime from conda-forge in .env-intel"
+    micromamba create -y -p "$PWD/.env-intel" -c conda-forge intel-opencl-rt
+  fi
+}
+
+packages_of() { "$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
+
+# The compiler of Ubuntu 24.04, which many machines with a GPU run.
+install_gcc_13() {
+  if have g++-13 || [[ -d .env-gcc13/bin ]]; then return; fi
+  if ! have micromamba; then
+    say "install g++-13, or micromamba to fetch it from conda-forge"
+    exit 1
+  fi
+  say "unpacking GCC 13 from conda-forge in .env-gcc13"
+  micromamba create -y -p "$PWD/.env-gcc13" -c conda-forge gxx_linux-64=13
+}
+
+install_actionlint() {
+  if have actionlint || [[ -x .env-actionlint/bin/actionlint ]]; then return; fi
+  say "unpacking actionlint from conda-forge in .env-actionlint"
+  micromamba create -y -p "$PWD/.env-actionlint" -c conda-forge actionlint shellcheck
+}
+
+install_release_tools() {
+  [[ -x .env-release/bin/pip ]] || .env/bin/python -m venv .env-release
+  .env-release/bin/python -m pip install -q --disable-pip-version-check --no-compile \
+    -r scripts/requirements-release.txt
+}
+
+install_pythons() {
+  local version
+  for version in "$@"; do
+    [[ -x .env-python$version/bin/python ]] ||
+      micromamba create -y -p "$PWD/.env-python$version" -c conda-forge "python=$version"
+  done
+}
+
 case ${1:-} in
   demo)
     install_system_packages "${DEMO_PACKAGES[@]}"
@@ -105,11 +181,32 @@ case ${1:-} in
     install_new_highway
     install_new_tidy
     ;;
+  torch)
+    install_pytorch_releases
+    ;;
+  devices)
+    install_intel_opencl
+    ;;
+  gcc13)
+    install_gcc_13
+    ;;
   models)
-    .env/bin/python -m pip install -q --disable-pip-version-check -r scripts/requirements-models.txt
+    install_model_libraries
+    ;;
+  triton)
+    install_triton
+    ;;
+  lint)
+    install_actionlint
+    ;;
+  release)
+    install_release_tools
+    ;;
+  pythons)
+    install_pythons "${@:2}"
     ;;
   *)
-    echo "usage: $0 demo|test|models" >&2
+    echo "usage: $0 demo|test|torch|devices|gcc13|models|triton|lint|release|pythons VERSION..." >&2
     exit 2
     ;;
 esac

@@ -1,7 +1,7 @@
 # The same bits from other compilers, libraries and processors. The root Makefile includes this.
 
-BUILD_CHECKS := test-sanitize test-threads test-aarch64 test-no-avx
-.PHONY: test-builds test-clang $(BUILD_CHECKS)
+BUILD_CHECKS := test-threads test-no-avx test-aarch64
+.PHONY: test-builds test-clang test-sanitize test-macos $(BUILD_CHECKS)
 
 test-builds: $(BUILD_CHECKS)
 
@@ -32,6 +32,12 @@ test-aarch64: setup
 	cmake --preset aarch64
 	cmake --build build/aarch64 --target check_golden
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/tests/check_golden cpu:neon cpu:portable
+
+# It compiles and links, and nothing here can run the result.
+test-macos: setup
+	@scripts/setup.sh release
+	cmake --preset macos
+	cmake --build build/macos --target check_golden _core
 
 # One instruction from a wider set, in code that all paths share, would end this run.
 test-no-avx: build
