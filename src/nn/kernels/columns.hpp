@@ -56,6 +56,10 @@ inline std::array<SlidingAxis, 3> sliding_axes(const View& x, const View& coarse
   return axes;
 }
 
+inline std::int64_t taps_of(const std::array<SlidingAxis, 3>& axes) {
+  return axes[0].kernel * axes[1].kernel * axes[2].kernel;
+}
+
 template <class Real>
 class Columns {
  public:
@@ -73,9 +77,7 @@ class Columns {
     }
   }
 
-  [[nodiscard]] std::int64_t taps() const {
-    return axes_[0].kernel * axes_[1].kernel * axes_[2].kernel;
-  }
+  [[nodiscard]] std::int64_t taps() const { return taps_of(axes_); }
 
   void choose_columns(std::int64_t first, std::int64_t count) {
     runs_.clear();

@@ -5,6 +5,7 @@
 // results lie as a plane does, with waste at the end of each line.
 
 #include "nn/kernels/columns.hpp"
+#include "nn/kernels/cut.hpp"
 
 namespace samebits::kernels {
 
@@ -22,12 +23,9 @@ struct PaddedTiling {
     const auto halo = [](const SlidingAxis& axis) {
       return (axis.kernel - 1) * axis.dilation / axis.stride;
     };
-    const auto even = [](std::int64_t length, std::int64_t most) {
-      return ceil_div(length, ceil_div(length, std::max<std::int64_t>(most, 1)));
-    };
-    width = even(axes[2].windows, axes[1].kernel == 1 ? elements : 256);
+    width = Cut(axes[2].windows, axes[1].kernel == 1 ? elements : 256).piece;
     pitch = width + halo(axes[2]);
-    height = even(axes[1].windows, elements / pitch);
+    height = Cut(axes[1].windows, std::max<std::int64_t>(elements / pitch, 1)).piece;
     lines = height + halo(axes[1]);
   }
 
@@ -41,10 +39,7 @@ struct PaddedTiling {
     return planes() * static_cast<double>(lines) * static_cast<double>(pitch);
   }
 
-  [[nodiscard]] std::int64_t taps() const {
-    return axes[0].kernel * axes[1].kernel * axes[2].kernel;
-  }
-
+  [[nodiscard]] std::int64_t taps() const { return taps_of(axes); }
   [[nodiscard]] std::int64_t down() const { return ceil_div(axes[1].windows, height); }
   [[nodiscard]] std::int64_t across() const { return ceil_div(axes[2].windows, width); }
   [[nodiscard]] std::int64_t tiles() const { return axes[0].windows * down() * across(); }
