@@ -88,12 +88,26 @@ void gather_as(std::byte* to, const std::byte* from, Extent outer, Extent inner)
 
 }  // namespace
 
-void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent inner) {
-  if (inner.stride == 1 && inner.size >= 16) {
-    for (std::int64_t row = 0; row < outer.size; ++row) {
-      std::memcpy(to + row * inner.size * size, from + row * outer.stride * size,
-                  inner.size * size);
+void copy_runs(std::byte* to, std::int64_t to_stride, const std::byte* from,
+               std::int64_t from_stride, std::int64_t rows, std::int64_t bytes) {
+  // Two moves of a fixed size, which may overlap, cost less than a call or a loop.
+  const auto copy_ends = [=]<std::int64_t kEnd>() {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (const std::int64_t at : {std::int64_t{0}, bytes - kEnd})
+        std::memcpy(to + row * to_stride + at, from + row * from_stride + at, kEnd);
     }
+  };
+  if (bytes >= 4 && bytes <= 8) return copy_ends.operator()<4>();
+  if (bytes > 8 && bytes <= 16) return copy_ends.operator()<8>();
+  if (bytes > 16 && bytes <= 32) return copy_ends.operator()<16>();
+  if (bytes > 32 && bytes <= 64) return copy_ends.operator()<32>();
+  for (std::int64_t row = 0; row < rows; ++row)
+    std::memcpy(to + row * to_stride, from + row * from_stride, bytes);
+}
+
+void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent inner) {
+  if (inner.stride == 1 && inner.size > 1 && inner.size * size >= 4) {
+    copy_runs(to, inner.size * size, from, outer.stride * size, outer.size, inner.size * size);
   } else {
     visit_bytes(size, [&]<class T>() { gather_as<T>(to, from, outer, inner); });
   }

@@ -9,6 +9,10 @@
 
 namespace samebits {
 
+/// Copies `rows` runs of so many bytes. The strides count bytes too.
+void copy_runs(std::byte* to, std::int64_t to_stride, const std::byte* from,
+               std::int64_t from_stride, std::int64_t rows, std::int64_t bytes);
+
 /// Copies an `outer` by `inner` block of elements of `size` bytes to consecutive places.
 void gather(std::byte* to, const std::byte* from, int size, Extent outer, Extent inner);
 

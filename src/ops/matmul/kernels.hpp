@@ -3,6 +3,7 @@
 // The CPU's kernels work on panels: a few lines of a factor, interleaved so that the elements for
 // one k lie together. A line is a row of x or a column of y.
 
+#include "core/gather.hpp"
 #include "core/layout.hpp"
 #include "cpu/isa.hpp"
 #include "ops/elementwise/run_loops.hpp"
@@ -93,6 +94,12 @@ namespace loops {
 template <class Real, int kWidth>
 void pack_slowly(const Real* from, std::int64_t first, Extent lines, Extent depth, Real* panel) {
   const std::int64_t present = std::min<std::int64_t>(lines.size, kWidth);
+  if (lines.stride == 1) {
+    constexpr std::int64_t kSize = sizeof(Real);
+    return copy_runs(reinterpret_cast<std::byte*>(panel + first), kWidth * kSize,
+                     reinterpret_cast<const std::byte*>(from + first), depth.stride * kSize,
+                     depth.size, (present - first) * kSize);
+  }
   for (std::int64_t k = 0; k < depth.size; ++k) {
     for (std::int64_t line = first; line < present; ++line)
       panel[k * kWidth + line] = from[line * lines.stride + k * depth.stride];

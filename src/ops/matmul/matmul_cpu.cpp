@@ -18,7 +18,6 @@ class Multiplier {
       : task_(task),
         kernels_(visit_isa(isa, []<Isa kIsa>() { return product_kernels<kIsa, Real>(); })),
         size_(size_of(task.out.dtype())),
-        in_place_(size_ == sizeof(Real) && (task.steps[kOut].column == 1 || task.columns == 1)),
         depth_(std::clamp<std::int64_t>(task.depth, 1, SB_CHAIN)) {
     if (size_ < std::int64_t{sizeof(Real)}) {
       visit_isa(isa, [&]<Isa kIsa>() {
@@ -26,6 +25,8 @@ class Multiplier {
         narrow_ = conversion_loop<kIsa>(DType::float32, task.out.dtype());
       });
     }
+    in_place_ = size_ == sizeof(Real) && (task.steps[kOut].column == 1 || task.columns == 1) &&
+                (!has_few_columns() || task.columns % kernels_.columns == 0);
     plan_regions();
     if (has_few_rows()) unpack_rows();
   }
@@ -122,6 +123,11 @@ class Multiplier {
            (y.row == 1 || y.column == 1) && (has_plain_rows() || task_.matrices() == 1);
   }
 
+  /// To pack x would then take about as long as the product, so it is read where it lies.
+  [[nodiscard]] bool has_few_columns() const {
+    return task_.columns <= kFewColumns && task_.depth > 0 && has_plain_rows() && !has_few_rows();
+  }
+
   [[nodiscard]] bool has_plain_rows() const { return !is_staged(0) && task_.steps[0].column == 1; }
 
   void unpack_rows() {
@@ -162,9 +168,11 @@ class Multiplier {
     }
 
     Real* y_panels = scratch + layout_.y_panels;
+    const bool packs_x = !has_few_columns();
+    const std::int64_t strip_rows = packs_x ? kernels_.rows : 4 * kernels_.rows;
     for (std::int64_t k = 0; k == 0 || k < task_.depth; k += SB_CHAIN) {
       const std::int64_t depth = std::min<std::int64_t>(SB_CHAIN, task_.depth - k);
-      if (depth > 0)
+      if (depth > 0 && packs_x)
         pack(0, at[0] + k * x.column, {rows, x.row}, {depth, x.column}, scratch, scratch);
       for (std::int64_t column = 0; column < columns; column += block_) {
         const std::int64_t count = std::min(block_, columns - column);
@@ -172,16 +180,16 @@ class Multiplier {
           pack(1, at[1] + k * y.row + column * y.column, {count, y.column}, {depth, y.row},
                y_panels, scratch);
         }
-        for (std::int64_t row = 0; row < rows; row += kernels_.rows) {
+        for (std::int64_t row = 0; row < rows; row += strip_rows) {
           const Strip<Real> strip{scratch + row * depth,
                                   y_panels,
-                                  std::min(kernels_.rows, rows - row),
+                                  std::min(strip_rows, rows - row),
                                   count,
                                   depth,
                                   totals + row * stride + column,
                                   stride,
                                   k == 0};
-          kernels_.multiply(strip);
+          packs_x ? kernels_.multiply(strip) : multiply_unpacked(strip, at[0] + row * x.row + k);
           if (k + depth < task_.depth) continue;
           finish(strip, at[kBias] + row * bias.row + column * bias.column,
                  at[kOut] + row * out.row + column * out.column, scratch);
@@ -190,11 +198,20 @@ class Multiplier {
     }
   }
 
+  void multiply_unpacked(const Strip<Real>& strip, std::int64_t x_offset) const {
+    kernels_.multiply_block({task_.x.template data<Real>() + x_offset, task_.steps[0].row, strip.y,
+                             kernels_.columns, kernels_.columns * strip.depth, strip.rows,
+                             strip.columns, strip.depth, strip.totals, strip.row_stride,
+                             strip.fresh});
+  }
+
   void finish(const Strip<Real>& strip, std::int64_t bias_offset, std::int64_t out_offset,
               Real* scratch) const {
     const SbSteps& bias = task_.steps[kBias];
     const SbSteps& out = task_.steps[kOut];
     const Real* biases = biases_of<Real>(task_, bias_offset);
+    if (narrow_ == nullptr && !in_place_ && out.column == 1 && out.row == strip.columns)
+      return finish_as_one_row(strip, biases, task_.out.template mutable_data<Real>() + out_offset);
     for (std::int64_t row = 0; row < strip.rows; ++row) {
       Real* results = strip.totals + row * strip.row_stride;
       kernels_.finish(results, biases + row * bias.row, {strip.columns, bias.column});
@@ -208,14 +225,28 @@ class Multiplier {
     }
   }
 
+  /// For rows that follow one another in the output, and may each be shorter than a vector.
+  void finish_as_one_row(const Strip<Real>& strip, const Real* biases, Real* results) const {
+    const auto join_rows = [&](Real* to, const Real* from, SbSteps steps) {
+      gather(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from), size_,
+             {strip.rows, steps.row}, {strip.columns, steps.column});
+    };
+    const std::int64_t count = strip.rows * strip.columns;
+    join_rows(results, strip.totals, {strip.row_stride, 1});
+    if (task_.bias == nullptr) return kernels_.finish(results, biases, {count, 0});
+    join_rows(strip.totals, biases, task_.steps[kBias]);
+    kernels_.finish(results, strip.totals, {count, 1});
+  }
+
   /// 16-bit lines that are widened at once. It is a whole number of any kernel's panels.
   static constexpr std::int64_t kStagedLines = 96;
+  static constexpr std::int64_t kFewColumns = 64;
 
   const MatmulTask& task_;
   ProductKernels<Real> kernels_;
   int size_;
   /// Whether the totals are kept in the output itself.
-  bool in_place_;
+  bool in_place_ = false;
   std::int64_t depth_;
   RunLoop widen_ = nullptr;
   RunLoop narrow_ = nullptr;

@@ -478,3 +478,15 @@ def test_few_rows_against_a_large_matrix(fast_device, set_threads, rows, order, 
     set_threads(2)
     got = sb.matmul(x, np.asarray(y, order=order), bias=bias, device=fast_device)
     assert sb.digest(got) == sb.digest(sb.matmul(x, y, bias=bias, device="cpu:reference"))
+
+
+@each_working_type
+@pytest.mark.parametrize("columns", [2, 3, 5, 9, 16, 47, 64])
+def test_many_rows_against_a_few_columns(fast_device, set_threads, columns, dtype):
+    set_threads(3)
+    for depth in (1, 3, 259):
+        x, y = noise((2, 1100, depth + 1), dtype)[:, ::-2, 1:], noise((2, depth, columns), dtype)
+        x[1, 530, -1], y[0, 0, -1] = np.nan, np.inf
+        for bias in (None, y[1, 0], x[0, :, :1], noise((columns, 550), dtype).T):
+            want = sb.matmul(x, y, bias=bias, device="cpu:reference")
+            assert_same_bits(sb.matmul(x, y, bias=bias, device=fast_device), want)
