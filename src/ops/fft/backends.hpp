@@ -18,6 +18,8 @@ struct Lines : SbLines {
 
   /// Whether, among `count` lines, the next line is nearer than the next point.
   [[nodiscard]] bool lie_side_by_side(std::int64_t count) const;
+  /// Whether a line is stored as an array of complex numbers is, with either part first.
+  [[nodiscard]] bool holds_packed_pairs() const;
 
   [[nodiscard]] Lines from(std::int64_t line) const;
   [[nodiscard]] Lines cut_to(std::int64_t length) const;

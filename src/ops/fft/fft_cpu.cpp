@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "core/arithmetic.hpp"
@@ -55,6 +56,18 @@ Tensor table_for(const DirectTask& task, Table kind,
   });
 }
 
+/// A line in each lane, from point `first` on. Spare lanes repeat the last of the `count` lines.
+template <class Real>
+Panel<Real> panel_of_lines(const Lines& lines, std::int64_t count, int lanes, std::int64_t tile,
+                           std::int64_t first, std::int64_t points) {
+  Panel<Real> made{&lines, {}, points, first, 1, 0};
+  for (int lane = 0; lane < lanes; ++lane) {
+    made.starts[lane] =
+        lines.start<Real>(std::min(tile * lanes + lane, count - 1)) + first * lines.step;
+  }
+  return made;
+}
+
 template <class Real>
 void in_one_pass(const DirectTask& task, const FftKernels<Real>& kernels,
                  std::span<const int> stages) {
@@ -66,12 +79,8 @@ void in_one_pass(const DirectTask& task, const FftKernels<Real>& kernels,
   const int threads = std::min<std::int64_t>(threads_for_points<Real>(task, 3), tiles);
   const std::int64_t tile_size = spaced<Real>(task.length * 2 * lanes);
   const auto scratch = allocate_host<Real>(threads * tile_size);
-  // Spare lanes repeat the last line.
   const auto panel = [&](const Lines& lines, std::int64_t tile) {
-    Panel<Real> made{&lines, {}, task.length, 0, 1, 0};
-    for (int lane = 0; lane < lanes; ++lane)
-      made.starts[lane] = lines.start<Real>(std::min(tile * lanes + lane, task.count - 1));
-    return made;
+    return panel_of_lines<Real>(lines, task.count, lanes, tile, 0, task.length);
   };
   for_items(tiles, threads, [&](std::int64_t number, int worker) {
     Real* tile = scratch.get() + worker * tile_size;
@@ -186,8 +195,34 @@ void transform(const DirectTask& task, const FftKernels<Real>& kernels) {
   TwoPasses<Real>(task, kernels, stages, *split).run();
 }
 
+/// Tiles take real and strided lines, whose own points make no vectors.
+template <class Real>
+void weigh_in_tiles(const StepTask& task, const FftKernels<Real>& kernels) {
+  constexpr std::int64_t kPoints = 64;
+  std::array<std::int32_t, kPoints> slots;
+  std::iota(slots.begin(), slots.end(), 0);
+  const std::int64_t length =
+      std::min(task.length, std::max(task.out.re_length, task.out.im_length));
+  const std::int64_t tiles = ceil_div(task.count, kernels.lanes);
+  const int threads = threads_for_points<Real>(task, 2);
+  for_items(ceil_div(length, kPoints) * tiles, threads, [&](std::int64_t item, int /*worker*/) {
+    const std::int64_t first = item / tiles * kPoints;
+    const std::int64_t points = std::min(kPoints, length - first);
+    const auto panel = [&](const Lines& lines) {
+      return panel_of_lines<Real>(lines, task.count, kernels.lanes, item % tiles, first, points);
+    };
+    alignas(64) Real tile[kPoints * 2 * kMostLanes];
+    kernels.load(panel(task.in), slots.data(), tile);
+    kernels.weigh(tile, points, static_cast<const Real*>(task.table) + 2 * first);
+    kernels.store(tile, static_cast<Real>(task.scale), panel(task.out));
+  });
+}
+
 template <class Real>
 void transform(const StepTask& task, const FftKernels<Real>& kernels) {
+  if (task.kind == SB_WEIGH && 2 * task.count >= kernels.lanes &&
+      !(task.in.holds_packed_pairs() && task.out.holds_packed_pairs()))
+    return weigh_in_tiles(task, kernels);
   // Short pieces, where lines share their cache lines.
   const std::int64_t piece =
       std::max(std::abs(task.in.step), std::abs(task.out.step)) > 2 ? 16 : 1 << 14;

@@ -5,8 +5,11 @@ HWY_BEFORE_NAMESPACE();
 namespace samebits::HWY_NAMESPACE {
 namespace {
 
-bool holds_packed_pairs(const SbLines& lines) {
-  return lines.step == 2 && std::abs(lines.re - lines.im) == 1;
+template <class Real>
+void weigh_tile(Real* tile, std::int64_t points, const Real* weights) {
+  using S = Slots<Real>;
+  for (std::int64_t p = 0; p < points; ++p, tile += S::kSize)
+    S::write(sb_times(S::repeat(weights + 2 * p), S::read(tile)), tile);
 }
 
 /// Vectors of `sb_step` over [begin, end), where all that they read exists. Returns their end.
@@ -48,8 +51,8 @@ void step(const fft::StepTask& task, std::int64_t line, std::int64_t begin, std:
   Real* to = task.out.start<Real>(line);
   const std::int64_t readable = std::min(task.in.re_length, task.in.im_length);
   const std::int64_t inner_end = task.length - (task.kind == SB_SPLIT ? 1 : 0);
-  const bool packed = task.kind != SB_MIRROR && holds_packed_pairs(task.in) &&
-                      holds_packed_pairs(task.out) && readable >= inner_end;
+  const bool packed = task.kind != SB_MIRROR && task.in.holds_packed_pairs() &&
+                      task.out.holds_packed_pairs() && readable >= inner_end;
   // A fold treats its ends apart.
   const std::int64_t first = task.kind == SB_WEIGH ? begin : std::max<std::int64_t>(begin, 1);
   const std::int64_t last = std::min({end, inner_end, task.out.re_length, task.out.im_length});
@@ -68,7 +71,7 @@ void step(const fft::StepTask& task, std::int64_t line, std::int64_t begin, std:
 template <class Real>
 constexpr fft::FftKernels<Real> kKernels = {
     Slots<Real>::kWidth,       Mover<Real>::load,        Mover<Real>::store, Mover<Real>::transpose,
-    Sweeper<Real, false>::run, Sweeper<Real, true>::run, step<Real>};
+    Sweeper<Real, false>::run, Sweeper<Real, true>::run, weigh_tile<Real>,   step<Real>};
 
 }  // namespace
 }  // namespace samebits::HWY_NAMESPACE

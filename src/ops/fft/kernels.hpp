@@ -46,6 +46,8 @@ struct FftKernels {
   using Sweeps = void (*)(Real* tile, std::int64_t points, std::span<const TileSweep> sweeps,
                           const Real* twiddles, const Real* table);
   Sweeps sweep_alike, sweep_each;
+  /// Multiplies each slot by its own complex number.
+  void (*weigh)(Real* tile, std::int64_t points, const Real* weights);
   /// Points [begin, end) of one line.
   void (*step)(const StepTask& task, std::int64_t line, std::int64_t begin, std::int64_t end);
 };

@@ -32,6 +32,8 @@ bool Lines::lie_side_by_side(std::int64_t count) const {
   return count > 1 && std::abs(inner_stride) < std::abs(step);
 }
 
+bool Lines::holds_packed_pairs() const { return step == 2 && std::abs(re - im) == 1; }
+
 Lines Lines::from(std::int64_t line) const {
   Lines lines = *this;
   lines.first += line;
