@@ -8,6 +8,8 @@ WORKERS ?= logical
 
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CCACHE_BASEDIR := $(CURDIR)
+# Many tests start a process, and each would compile PyTorch's sources anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup build test test-opencl test-install test-release test-torch test-long test-maths test-models test-databases test-triton study-kernels bench bench-page bench-shapes bench-models bench-functions bench-traces bench-clusters generate coverage golden lint format clean
 

@@ -181,6 +181,7 @@ def test_layouts_change_no_bit(name):
     assert_same_bits(ours(name, backwards), oracle_answer(name, FLOAT32))
 
 
+@pytest.mark.opencl
 @pytest.mark.parametrize("name", ["attention windows", "convolution of images", "cross_entropy"])
 def test_a_result_lives_with_its_first_operand(name):
     first, *others = CALLS[name][0](FLOAT32)
