@@ -41,12 +41,15 @@ test-release: build
 	@scripts/setup.sh pythons 3.10 3.11 3.15
 	tests/install/check.sh release
 
+# The two slowest files are left to `test`. The mode's golden digests hold the bits on each release.
+MODE_TESTS := $(filter-out %_databases.py %_training.py,$(wildcard tests/python/torch/test_torch_*.py))
+
 # The PyTorch mode on the oldest and the newest PyTorch, with a minute of threads and tasks on each.
 test-torch: build
 	@scripts/setup.sh torch
 	set -e; for release in oldest newest; do \
 	  export PYTHONPATH="$(DEV_PACKAGE)"; \
-	  .env-torch-$$release/bin/python -m pytest tests/python/torch/test_torch_*.py -m "not opencl" $(ARGS); \
+	  .env-torch-$$release/bin/python -m pytest $(MODE_TESTS) -m "not opencl" $(ARGS); \
 	  .env-torch-$$release/bin/python tests/python/support/torch_stress.py 60; \
 	done
 
