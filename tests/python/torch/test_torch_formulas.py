@@ -11,57 +11,22 @@ import torch.nn.functional as F
 
 import oracle
 from elementwise_inputs import mixed
-from inputs import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from inputs import FLOAT32, FLOAT64
 from oracle import assert_same_bits, attention, layers, losses, windows
-from samebits import digest
 from samebits.torch import reproducible
-from storage import from_torch, to_torch
+from torch_formulas import (
+    array,
+    assert_layer,
+    assert_result,
+    attention_operands,
+    each_type,
+    noise,
+    noises,
+    tensor,
+    torch_type,
+)
 
 EPS = 1e-5
-SEED = 0xFEDCBA9876543210
-
-each_type = pytest.mark.parametrize("dtype", [FLOAT32, BFLOAT16, FLOAT64], ids=str)
-
-
-def noise(shape, dtype=FLOAT32, seed=0):
-    return np.asarray(np.random.default_rng(seed).standard_normal(shape)).astype(dtype)
-
-
-def noises(dtype, *shapes):
-    return [noise(shape, dtype, seed) for seed, shape in enumerate(shapes, 1)]
-
-
-def tensor(x):
-    return to_torch(np.array(x))
-
-
-def array(x):
-    return from_torch(x.detach().clone())
-
-
-def torch_type(dtype):
-    return getattr(torch, dtype.name)
-
-
-def assert_result(function, operands, want, device=None):
-    tensors = [tensor(one) for one in operands]
-    with reproducible(device=device):
-        got = function(*tensors)
-    assert_same_bits(array(got), want)
-
-
-def assert_layer(function, operands, want, gradients_for, device=None):
-    """`gradients_for(g)` gives the gradient of each operand."""
-    g = noise(want.shape, want.dtype)
-    tensors, upstream = [tensor(one).requires_grad_() for one in operands], tensor(g)
-    with reproducible(device=device):
-        got = function(*tensors)
-        got.backward(upstream)
-    assert_same_bits(array(got), want, "the result")
-    gradients = gradients_for(g)
-    gradients = gradients if isinstance(gradients, tuple) else (gradients,)
-    for position, (one, gradient) in enumerate(zip(tensors, gradients, strict=True)):
-        assert_same_bits(array(one.grad), gradient.reshape(one.shape), f"gradient {position}")
 
 
 @each_type
@@ -419,10 +384,6 @@ def test_transposed_convolution(dtype, groups):
     )
 
 
-def attention_operands(dtype):
-    return noises(dtype, (2, 2, 7, 6), (2, 2, 9, 6), (2, 2, 9, 6))
-
-
 def assert_attention(dtype, options, mask, device=None):
     operands, scale = attention_operands(dtype), options.get("scale", 1 / math.sqrt(6))
     assert_layer(
@@ -578,198 +539,3 @@ def test_the_last_write_stays(write):
     for place, value in zip(index, values, strict=True):
         want[place] = value
     assert_result(write, [x, index, values], want)
-
-
-def next_key(generator):
-    drawn = torch.empty((), dtype=torch.int64).random_(generator=generator)
-    return generator.initial_seed(), drawn.item()
-
-
-def first_key():
-    """Seeds PyTorch, and gives the key that the next random call will use."""
-    torch.manual_seed(SEED)
-    return next_key(torch.Generator().manual_seed(SEED))
-
-
-def assert_draws(draw, formula):
-    """Two calls in a row, each of which takes one integer from the generator."""
-    twin = torch.Generator().manual_seed(SEED)
-    torch.manual_seed(SEED)
-    with reproducible():
-        got = draw(), draw()
-    assert_same_bits(tuple(map(array, got)), (formula(next_key(twin)), formula(next_key(twin))))
-    assert next_key(torch.default_generator) == next_key(twin)
-
-
-SHAPE = (7, 19)
-# A call that draws a tensor like x, the formula, and the formula's parameters.
-DRAWS = {
-    "rand": (lambda x: torch.rand(x.shape, dtype=x.dtype), layers.uniform, ()),
-    "rand_like": (torch.rand_like, layers.uniform, ()),
-    "uniform_": (lambda x: x.uniform_(-0.3, 0.9), layers.uniform, (-0.3, 0.9)),
-    "randn": (lambda x: torch.randn(x.shape, dtype=x.dtype), layers.normal, ()),
-    "randn_like": (torch.randn_like, layers.normal, ()),
-    "normal_": (lambda x: x.normal_(0.3, 0.7), layers.normal, (0.3, 0.7)),
-    "bernoulli_": (lambda x: x.bernoulli_(0.3), layers.bernoulli, (0.3,)),
-    "exponential_": (lambda x: x.exponential_(0.3), layers.exponential, (0.3,)),
-}
-
-
-@pytest.mark.parametrize("dtype", [FLOAT32, FLOAT16, BFLOAT16, FLOAT64], ids=str)
-@pytest.mark.parametrize("name", DRAWS)
-def test_random_tensors(dtype, name):
-    draw, formula, parameters = DRAWS[name]
-    assert_draws(
-        lambda: draw(torch.empty(SHAPE, dtype=torch_type(dtype))),
-        lambda key: formula(key, SHAPE, dtype, *parameters),
-    )
-
-
-def test_random_values_fill_any_layout_in_c_order():
-    assert_draws(
-        lambda: torch.empty(SHAPE[::-1]).T.normal_(), lambda key: layers.normal(key, SHAPE, FLOAT32)
-    )
-
-
-@each_type
-def test_a_uniform_value_that_rounds_to_the_upper_limit_becomes_the_lower(dtype):
-    upper = 1 + 2 * torch.finfo(torch_type(dtype)).eps
-    assert_draws(
-        lambda: torch.empty(SHAPE, dtype=torch_type(dtype)).uniform_(1, upper),
-        lambda key: layers.uniform(key, SHAPE, dtype, 1, upper),
-    )
-
-
-def test_bernoulli_of_a_tensor():
-    p = np.random.default_rng(0).random(SHAPE, FLOAT32)
-    assert_draws(
-        lambda: torch.bernoulli(tensor(p)), lambda key: layers.bernoulli(key, SHAPE, FLOAT32, p)
-    )
-
-
-@pytest.mark.parametrize(("a", "b"), [(0, 2), (-5, 1000), (-(2**61), 2**62 + 1)])
-def test_random_integers(a, b):
-    formula = functools.partial(layers.randint, shape=SHAPE, a=a, b=b)
-    assert_draws(lambda: torch.randint(a, b, SHAPE), formula)
-    assert_draws(lambda: torch.empty(SHAPE, dtype=torch.int64).random_(a, b), formula)
-
-
-def test_randperm():
-    assert_draws(lambda: torch.randperm(100), lambda key: layers.randperm(key, 100))
-
-
-@pytest.mark.parametrize("replacement", [False, True])
-@pytest.mark.parametrize("shape", [(19,), SHAPE], ids=str)
-def test_multinomial(shape, replacement):
-    p = np.abs(noise(shape))
-    p[..., ::6] = 0
-    assert_draws(
-        lambda: torch.multinomial(tensor(p), 11, replacement),
-        lambda key: layers.multinomial(key, p, 11, replacement),
-    )
-
-
-def test_a_generator_of_ones_own():
-    generator, twin = (torch.Generator().manual_seed(7) for _ in range(2))
-    untouched = first_key()
-    want = layers.normal(next_key(twin), SHAPE, FLOAT32)
-    assert_result(lambda: torch.randn(SHAPE, generator=generator), [], want)
-    assert next_key(torch.default_generator) == untouched
-
-
-@each_type
-def test_dropout(dtype):
-    x, key = noise(SHAPE, dtype, seed=1), first_key()
-    formula = functools.partial(layers.dropout, key=key, p=0.3)
-    assert_layer(lambda x: F.dropout(x, 0.3), [x], formula(x), formula)
-
-
-def test_attention_with_dropout():
-    operands = attention_operands(FLOAT32)
-    dropout = functools.partial(layers.dropout, key=first_key(), p=0.3)
-    function = functools.partial(F.scaled_dot_product_attention, dropout_p=0.3, scale=0.4)
-    assert_result(function, operands, attention.attention(*operands, scale=0.4, dropout=dropout))
-
-
-STEPS = 7
-each_form = pytest.mark.parametrize("form", [{}, {"foreach": True}, {"fused": True}], ids=str)
-
-
-def trained(optimiser_class, start, gradients, options):
-    parameter = torch.nn.Parameter(tensor(start))
-    with reproducible():
-        optimiser = optimiser_class([parameter], **options)
-        for gradient in gradients:
-            parameter.grad = tensor(gradient)
-            optimiser.step()
-    return array(parameter)
-
-
-@each_type
-@each_form
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"momentum": 0.9},
-        {"momentum": 0.9, "dampening": 0.3, "weight_decay": 0.1, "maximize": True},
-        {"momentum": 0.9, "nesterov": True, "weight_decay": 0.1},
-    ],
-    ids=str,
-)
-def test_sgd(dtype, form, options):
-    options = options | {"lr": 0.3}
-    start, *gradients = noises(dtype, *[50] * (1 + STEPS))
-    p, b = start, None
-    for g in gradients:
-        p, b = layers.sgd_step(p, g, b if "momentum" in options else None, **options)
-    assert_same_bits(trained(torch.optim.SGD, start, gradients, options | form), p)
-
-
-@each_type
-@each_form
-@pytest.mark.parametrize("name", ["Adam", "AdamW"])
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"weight_decay": 0},
-        {"weight_decay": 0.1, "betas": (0.3, 0.7), "eps": 0.01, "amsgrad": True, "maximize": True},
-    ],
-    ids=["plain", "every-option"],
-)
-def test_adam(dtype, form, name, options):
-    options = options | {"lr": 0.3}
-    start, *gradients = noises(dtype, *[50] * (1 + STEPS))
-    settings = options | {"decoupled": name == "AdamW"}
-    settings["beta1"], settings["beta2"] = settings.pop("betas", (0.9, 0.999))
-    p, m, v = start, np.zeros_like(start), np.zeros_like(start)
-    peak = np.zeros_like(start) if settings.pop("amsgrad", False) else None
-    for t, g in enumerate(gradients, 1):
-        p, m, v, *rest = layers.adam_step(p, g, m, v, peak, t, **settings)
-        peak = rest[0] if rest else None
-    assert_same_bits(trained(getattr(torch.optim, name), start, gradients, options | form), p)
-
-
-@pytest.mark.parametrize("limit", [0.7, 100])
-@pytest.mark.parametrize("foreach", [False, True])
-def test_gradient_clipping(limit, foreach):
-    gradients = noises(FLOAT32, 300, (7, 19), 5)
-    parameters = [torch.nn.Parameter(tensor(one)) for one in gradients]
-    for parameter, gradient in zip(parameters, gradients, strict=True):
-        parameter.grad = tensor(gradient)
-    with reproducible():
-        total = torch.nn.utils.clip_grad_norm_(parameters, limit, foreach=foreach)
-    got = *(array(one.grad) for one in parameters), array(total)
-    assert_same_bits(got, layers.clipped(gradients, limit))
-
-
-@pytest.mark.parametrize("order", [2, 1, 0.5, float("inf")])
-def test_the_norms_of_a_list_are_those_of_each_tensor(order):
-    generator = torch.Generator().manual_seed(0)
-    shapes = [(3, 5), (), (7,), (3, 5), (), (7,), (3, 5), (2,)]
-    tensors = [torch.randn(shape, generator=generator) for shape in shapes]
-    tensors += [tensors[0].bfloat16(), tensors[3].bfloat16(), tensors[0].mT.contiguous().mT]
-    with reproducible():
-        together = torch._foreach_norm(tensors, order)
-        apart = [torch.linalg.vector_norm(x, order) for x in tensors]
-    assert list(map(digest, together)) == list(map(digest, apart))
